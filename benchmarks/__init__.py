@@ -1,0 +1,1 @@
+"""Peers, data sets and the papers' experiments. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,56 @@
+"""The public data sets, found through CUTLINE_DATA. docs/benchmarks.md gives their layout."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import cutline
+from cutline.core.arrays import Array
+
+STROKE_SETS = {
+    "grabcut-sparse": ("grabcut", "strokes-sparse"),
+    "grabcut-dense": ("grabcut", "strokes-dense"),
+    "qu": ("qu", "strokes"),
+}
+
+
+def root() -> Path:
+    if not os.environ.get("CUTLINE_DATA"):
+        sys.exit("Set CUTLINE_DATA to the folder of data sets; docs/benchmarks.md describes it.")
+    return Path(os.environ["CUTLINE_DATA"])
+
+
+def pixels(path: Path) -> Array:
+    return np.array(cutline.read_image(path).pixels)
+
+
+@dataclass(frozen=True)
+class CutCase:
+    name: str
+    image: Array
+    strokes: Array
+    truth: Array  # 1 object, 0 background, -1 undecided
+
+
+def cut_case(data_set: str, name: str) -> CutCase:
+    folder, strokes = STROKE_SETS[data_set]
+    base = root() / folder
+    image = pixels(base / "images" / f"{name}.jpg")
+    marks = cutline.read_strokes(base / strokes / f"{name}.png", image).marks
+    return CutCase(name, image, marks, cutline.read_mask(base / "masks" / f"{name}.png"))
+
+
+def names(folder: str) -> list[str]:
+    return sorted(path.stem for path in (root() / folder).glob("*.jpg"))
+
+
+def cut_cases(data_set: str, every: int = 1) -> list[CutCase]:
+    chosen = names(f"{STROKE_SETS[data_set][0]}/images")[::every]
+    return [cut_case(data_set, name) for name in chosen]
+
+
+def berkeley_image(split: str, name: str) -> Array:
+    return pixels(root() / "bsds500" / "images" / split / f"{name}.jpg")

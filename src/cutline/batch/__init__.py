@@ -1,0 +1,1 @@
+"""Work over folders and tiles, on threads or on Dask."""

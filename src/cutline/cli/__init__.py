@@ -1,0 +1,1 @@
+"""The command line. Modules here import the library inside commands, to keep help quick."""

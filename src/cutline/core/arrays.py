@@ -1,0 +1,33 @@
+"""The array type used in signatures, and the one place where kernel arguments are coerced."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from cutline.core.errors import CutlineError
+
+Array = NDArray[Any]
+
+
+def plain(values: ArrayLike, dtype: DTypeLike) -> Array:
+    """Return a C-ordered, writable array, copying only if needed.
+
+    Each other dtype, layout or read-only flag would compile a kernel once more.
+    """
+    return np.require(np.asarray(values), dtype, ["C", "W", "A"])
+
+
+def whole_number(value: object, name: str, least: int = 1) -> int:
+    """Return `value` as an int, or say why it is no count."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise CutlineError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def positive_number(value: float, name: str) -> float:
+    """Return `value` as a float, or say why it is no size or weight."""
+    if not isinstance(value, int | float | np.number) or not 0 < value < np.inf:
+        raise CutlineError(f"{name} must be a number above 0, not {value!r}.")
+    return float(value)

@@ -1,0 +1,76 @@
+"""The one decorator that compiles kernels."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+
+@overload
+def jit(function: Kernel, /) -> Kernel: ...
+@overload
+def jit(*, inline: bool = ..., fastmath: bool = ...) -> Callable[[Kernel], Kernel]: ...
+def jit(function: Any = None, /, *, inline: bool = False, fastmath: bool = False) -> Any:
+    """Compile on first call, release the GIL, and keep the machine code on disk.
+
+    `inline` is for helpers called in a hot loop: they skip reference counting, so they may
+    neither allocate nor return an array. `fastmath` lets sums be reordered and vectorised; such
+    a kernel must never see NaN or infinity. Kernels check no bounds: their wrappers validate.
+    """
+    if function is None:
+        return functools.partial(jit, inline=inline, fastmath=fastmath)
+    options = {"forceinline": True, "_nrt": False} if inline else {"_nrt": True}
+    kernel = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath, **options)
+    # Numba raises this when no folder is writable; the kernel then compiles in each process.
+    with contextlib.suppress(RuntimeError):
+        kernel._cache = _DependencyCache(function)
+    return kernel
+
+
+class _DependencyCache(FunctionCache):
+    """Numba's cache, keyed also on the helpers and constants that a kernel takes from elsewhere."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        key = super()._index_key(signature, codegen)
+        return key, _fingerprint(self._py_func), numba.config.BOUNDSCHECK
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # A full disk costs the next start its speed; it must not cost this run its result.
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger("cutline").info("Compiling for this machine; later runs skip this step.")
+
+
+@functools.cache
+def _fingerprint(function: Any) -> str:
+    """Hash the function's file, this file, and all that the function reaches through globals."""
+    digest = hashlib.sha256(Path(inspect.getfile(function)).read_bytes())
+    digest.update(Path(__file__).read_bytes())
+    for name in function.__code__.co_names:
+        used = function.__globals__.get(name)
+        helper = getattr(used, "__wrapped__", None)
+        if inspect.isfunction(helper) and helper is not function:
+            digest.update(_fingerprint(helper).encode())
+        elif isinstance(used, int | float | tuple | np.generic | np.ndarray):
+            digest.update(np.asarray(used).tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,129 @@
+"""Eight float32 values handled as one, for kernels that the compiler fails to vectorise.
+
+Usable inside kernels only. `+`, `-` and `*` work lane by lane. LLVM lowers the vectors to
+whatever the processor has, so nothing here is tied to one instruction set.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 8
+
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_LANES = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _is_buffer(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    if context.enable_boundscheck:
+        for offset in (args[1], builder.add(args[1], args[1].type(WIDTH - 1))):
+            cgutils.do_boundscheck(context, builder, offset, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [args[1]]), _VECTOR.as_pointer())
+
+
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, WIDTH)(order))
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """The lanes that start at a flat offset into a C-ordered float32 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4, typ=_VECTOR)
+
+    return (_LANES(array, types.intp), generate) if _is_buffer(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """Write the lanes at a flat offset."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+
+    return (types.void(array, types.intp, _LANES), generate) if _is_buffer(array) else None
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """One number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(_VECTOR(ir.Undefined), args[0], _INDEX(0))
+        return _shuffle(builder, first, [0] * WIDTH)
+
+    return _LANES(types.float32), generate
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, in a fixed order."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums = args[0]
+        for step in (4, 2, 1):
+            sums = builder.fadd(sums, _shuffle(builder, sums, [i ^ step for i in range(WIDTH)]))
+        return builder.extract_element(sums, _INDEX(0))
+
+    return types.float32(_LANES), generate
+
+
+@intrinsic
+def larger(_: Any, first: Any, second: Any) -> Any:
+    """The greater value in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return _LANES(_LANES, _LANES), generate
+
+
+@intrinsic
+def below(_: Any, first: Any, second: Any) -> Any:
+    """1 in the lanes where `first < second`, and 0 in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        ones, zeros = _VECTOR([1.0] * WIDTH), _VECTOR([0.0] * WIDTH)
+        return builder.select(builder.fcmp_ordered("<", *args), ones, zeros)
+
+    return _LANES(_LANES, _LANES), generate
+
+
+def _define(operation: Any, instruction: str) -> None:
+    @type_callable(operation)
+    def result_type(_: Any) -> Any:
+        return lambda first, second: _LANES if first == second == _LANES else None
+
+    @lower_builtin(operation, _LanesType, _LanesType)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # "contract" lets a product and a sum become one fused instruction.
+        return getattr(builder, instruction)(*args, flags=["contract"])
+
+
+for _name in ("add", "sub", "mul"):
+    _define(getattr(operator, _name), f"f{_name}")
+    _define(getattr(operator, f"i{_name}"), f"f{_name}")

@@ -1,0 +1,149 @@
+"""What the user marked: strokes, clicks and a box."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline.core.arrays import Array, plain
+from cutline.core.errors import CutlineError
+
+OBJECT = 1
+BACKGROUND = 2
+MAX_CLASS = 65535
+
+Point = Sequence[float]
+Box = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Strokes:
+    """Marks on an image.
+
+    marks: uint16 (H, W); 0 is unmarked, and any other value a class id.
+    box: (x0, y0, x1, y1) round the object, x1 and y1 excluded. Unmarked pixels outside it are
+        background.
+    """
+
+    marks: Array
+    box: Box | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "marks", _checked_marks(self.marks))
+        if self.box is not None:
+            object.__setattr__(self, "box", _checked_box(self.box, self.marks.shape))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.marks, dtype=dtype, copy=copy)
+
+    @cached_property
+    def marked(self) -> Array:
+        """The flat indices of the marked pixels."""
+        return np.flatnonzero(self.marks != 0)
+
+    @cached_property
+    def classes(self) -> tuple[int, ...]:
+        """The class ids in use, rising. A box stands for both object and background."""
+        ids = set(np.flatnonzero(np.bincount(self.marks.ravel()[self.marked])).tolist())
+        return tuple(sorted(ids | {OBJECT, BACKGROUND} if self.box else ids))
+
+    @property
+    def leftover_class(self) -> int:
+        """The class of pixels that no stroke can reach: background, or else the highest id."""
+        alone = len(self.classes) < 2 and BACKGROUND not in self.classes
+        return BACKGROUND if alone or BACKGROUND in self.classes else self.classes[-1]
+
+    @cached_property
+    def fixed(self) -> Array:
+        """Every pixel whose class is given: the marks, and background outside the box."""
+        if self.box is None:
+            return self.marks
+        x0, y0, x1, y1 = self.box
+        fixed = np.full_like(self.marks, BACKGROUND)
+        fixed[y0:y1, x0:x1] = 0
+        fixed.ravel()[self.marked] = self.marks.ravel()[self.marked]
+        return fixed
+
+    def impose(self, labels: Array) -> None:
+        """Write the given classes into C-ordered labels, leaving no-data at 0."""
+        if self.box is None:
+            labels.ravel()[self.marked] = self.marks.ravel()[self.marked]
+        else:
+            np.copyto(labels, self.fixed, where=(self.fixed != 0) & (labels != 0))
+
+
+def as_strokes(
+    strokes: Strokes | ArrayLike | None,
+    shape: tuple[int, int],
+    object_points: Iterable[Point] = (),
+    background_points: Iterable[Point] = (),
+    box: Sequence[float] | None = None,
+) -> Strokes:
+    """Gather strokes, (x, y) clicks and a box into one `Strokes` for an image of this shape."""
+    if not isinstance(strokes, Strokes):
+        strokes = Strokes(np.zeros(shape, np.uint16) if strokes is None else np.asarray(strokes))
+    if strokes.marks.shape != shape:
+        height, width = strokes.marks.shape
+        raise CutlineError(
+            f"The strokes are {width}×{height} pixels but the image is {shape[1]}×{shape[0]}; "
+            "draw them on a layer of the image's size."
+        )
+    clicks: dict[tuple[int, int], int] = {}
+    for class_id, points in ((OBJECT, object_points), (BACKGROUND, background_points)):
+        for point in points:
+            x, y = _checked_point(point, shape)
+            if clicks.setdefault((y, x), class_id) != class_id:
+                raise CutlineError(f"The point {x},{y} is both object and background; drop one.")
+    marks = strokes.marks.copy() if clicks else strokes.marks
+    for pixel, class_id in clicks.items():
+        marks[pixel] = class_id
+    return Strokes(marks, strokes.box if box is None else _checked_box(box, shape))
+
+
+def _checked_marks(given: ArrayLike) -> Array:
+    marks = np.asarray(given)
+    if marks.ndim == 3 and marks.shape[2] == 1:
+        marks = marks[..., 0]
+    if marks.ndim != 2 or marks.size == 0 or marks.dtype.kind not in "buif":
+        raise CutlineError(
+            f"Strokes must be a (rows, columns) array of class ids, not {marks.dtype} of shape "
+            f"{marks.shape}; read_strokes reads coloured ones from a file."
+        )
+    if not np.can_cast(marks.dtype, np.uint16):
+        whole = marks.dtype.kind != "f" or (marks == np.rint(marks)).all()
+        if not (whole and marks.min() >= 0 and float(marks.max()) <= MAX_CLASS):
+            raise CutlineError(f"Stroke ids must be whole numbers from 0 to {MAX_CLASS}.")
+    return plain(marks, np.uint16)
+
+
+def _numbers(given: object, count: int, form: str) -> Array:
+    numbers = np.asarray(given)
+    if numbers.shape != (count,) or numbers.dtype.kind not in "uif":
+        raise CutlineError(f"Expected {form}, not {given!r}.")
+    if not np.isfinite(numbers).all():
+        raise CutlineError(f"Expected finite numbers for {form}, not {given!r}.")
+    return numbers
+
+
+def _checked_point(point: Point, shape: tuple[int, ...]) -> tuple[int, int]:
+    x, y = _numbers(point, 2, "each point of a list as (x, y)")
+    if not (0 <= x < shape[1] and 0 <= y < shape[0]):
+        raise CutlineError(
+            f"The point {x:g},{y:g} is outside the {shape[1]}×{shape[0]} image; "
+            "points are x,y from the top left."
+        )
+    return int(x), int(y)
+
+
+def _checked_box(box: Sequence[float], shape: tuple[int, ...]) -> Box:
+    corners = _numbers(box, 4, "a box as (x0, y0, x1, y1)").reshape(2, 2).clip(0, shape[::-1])
+    (x0, y0), (x1, y1) = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+    if x0 == x1 or y0 == y1:
+        raise CutlineError(
+            f"The box covers no pixel of the {shape[1]}×{shape[0]} image; "
+            "give two opposite corners as x0,y0,x1,y1."
+        )
+    return int(x0), int(y0), int(x1), int(y1)

@@ -1,0 +1,1 @@
+"""Numbers measured on pixels and regions: colours, histograms, gradients."""

@@ -1,0 +1,95 @@
+"""Colour spaces. Only true RGB is converted; other bands are scaled to run from 0 to 100."""
+
+import numpy as np
+
+from cutline.core.arrays import Array
+from cutline.core.image import Image
+from cutline.core.jit import jit
+from cutline.core.scaling import TOP
+from cutline.core.threads import over_rows
+
+_XYZ_FROM_RGB = np.array(
+    [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]]
+)
+_WHITE = _XYZ_FROM_RGB.sum(axis=1)
+# Scaled so that white is (1, 1, 1), which leaves greys with no chroma.
+_RELATIVE_XYZ = (_XYZ_FROM_RGB / _WHITE[:, None]).astype(np.float32)
+_WHITE_U, _WHITE_V = np.array([4, 9]) * _WHITE[:2] / (_WHITE @ [1, 15, 3])
+_ROOT_STEPS = 4096
+
+
+def _linear_light_table() -> Array:
+    value = np.arange(TOP + 1) / TOP
+    linear = np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92)
+    return linear.astype(np.float32)
+
+
+def _cube_root_table() -> Array:
+    value = np.arange(_ROOT_STEPS + 2) / _ROOT_STEPS
+    root = np.where(value > (6 / 29) ** 3, np.cbrt(value), value * 841 / 108 + 4 / 29)
+    return root.astype(np.float32)
+
+
+_LINEAR_LIGHT = _linear_light_table()
+_CUBE_ROOT = _cube_root_table()
+
+
+def lab(image: Image) -> Array:
+    """float32 (H, W, C): CIE L*a*b* (D65) for RGB, and each band from 0 to 100 otherwise."""
+    return _convert(image, to_luv=False)
+
+
+def luv(image: Image) -> Array:
+    """float32 (H, W, C): CIE L*u*v* (D65) for RGB, and each band from 0 to 100 otherwise."""
+    return _convert(image, to_luv=True)
+
+
+def unit_bands(image: Image) -> Array:
+    """float32 (H, W, C): the stored bands, RGB included, from 0 to 1."""
+    return image.levels * np.float32(1 / TOP)
+
+
+def _convert(image: Image, to_luv: bool) -> Array:
+    if image.white is None:
+        return image.levels * np.float32(100 / TOP)
+    out = np.empty(image.levels.shape, np.float32)
+    over_rows(_convert_rows, len(out), image.levels, _LINEAR_LIGHT, _CUBE_ROOT, to_luv, out)
+    return out
+
+
+@jit(inline=True)
+def _mix(row: int, red: float, green: float, blue: float) -> float:
+    return green + _RELATIVE_XYZ[row, 0] * (red - green) + _RELATIVE_XYZ[row, 2] * (blue - green)
+
+
+@jit(inline=True)
+def _root(table: Array, value: float) -> float:
+    position = value * np.float32(_ROOT_STEPS)
+    step = np.uint32(position)
+    return table[step] + (position - np.float32(step)) * (table[step + np.uint32(1)] - table[step])
+
+
+@jit
+def _convert_rows(
+    start: int, stop: int, levels: Array, linear: Array, roots: Array, to_luv: bool, out: Array
+) -> None:
+    for row in range(start, stop):
+        source, target = levels[row], out[row]
+        for column in range(len(source)):
+            red, green = linear[source[column, 0]], linear[source[column, 1]]
+            blue = linear[source[column, 2]]
+            x, y, z = (
+                _mix(0, red, green, blue),
+                _mix(1, red, green, blue),
+                _mix(2, red, green, blue),
+            )
+            root_y = _root(roots, y)
+            lightness = np.float32(116) * root_y - np.float32(16)
+            target[column, 0] = lightness
+            if to_luv:
+                scale = 1 / max(_WHITE[0] * x + 15 * _WHITE[1] * y + 3 * _WHITE[2] * z, 1e-12)
+                target[column, 1] = 13 * lightness * (4 * _WHITE[0] * x * scale - _WHITE_U)
+                target[column, 2] = 13 * lightness * (9 * _WHITE[1] * y * scale - _WHITE_V)
+            else:
+                target[column, 1] = np.float32(500) * (_root(roots, x) - root_y)
+                target[column, 2] = np.float32(200) * (root_y - _root(roots, z))

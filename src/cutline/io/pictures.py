@@ -1,0 +1,76 @@
+"""Pictures for people to look at: the image itself, overlays and mean colours."""
+
+import colorsys
+from collections.abc import Sequence
+
+import numpy as np
+
+from cutline.core.arrays import Array
+from cutline.core.errors import CutlineError
+from cutline.core.image import Image
+from cutline.core.regions import Regions
+from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
+
+_GOLDEN_TURN = 0.381966
+_OUTLINE = (255, 235, 60)
+
+
+def _palette() -> Array:
+    hues = (0.6 + _GOLDEN_TURN * np.arange(253)) % 1
+    rest = [colorsys.hsv_to_rgb(hue, 0.75, 255 - 45 * (i % 3)) for i, hue in enumerate(hues)]
+    return np.array([(0, 0, 0), (0, 200, 70), (230, 40, 40), *rest], np.uint8)
+
+
+# Index 0 is black, 1 (object) green and 2 (background) red.
+PALETTE = _palette()
+
+
+def label_colours(labels: Array) -> Array:
+    """uint8 (..., 3). Colours repeat after 255 ids."""
+    return PALETTE[np.where(labels > 0, (labels - 1) % 255 + 1, 0)]
+
+
+def display(image: Image, bands: Sequence[int] | None = None) -> Array:
+    """uint8 (H, W, 3) on the shared scale: three bands, by default the first, or one as grey."""
+    if bands is None:
+        bands = {1: (0, 0, 0), 2: (0, 1, 0)}.get(image.bands, (0, 1, 2))
+    return (image.levels[..., list(bands)] >> 8).astype(np.uint8, order="C")
+
+
+def check_size(labels: Array, image: Image) -> None:
+    if labels.shape != image.shape:
+        raise CutlineError(f"The labels have the shape {labels.shape}, the image {image.shape}.")
+
+
+def outlines(labels: Array) -> Array:
+    """bool (H, W): lines between labels, thick enough to see when the picture fits a screen."""
+    lines = np.zeros(labels.shape, bool)
+    for shift in range(1, max(labels.shape) // 1000 + 2):
+        lines[:, :-shift] |= labels[:, :-shift] != labels[:, shift:]
+        lines[:-shift] |= labels[:-shift] != labels[shift:]
+    return lines
+
+
+def overlay(
+    image: Image, labels: Array, tint: bool = False, strokes: Strokes | None = None
+) -> Array:
+    """The image with outlines. With `tint`, classes are coloured, or the background dimmed."""
+    check_size(labels, image)
+    picture = display(image)
+    if tint and labels.max() <= BACKGROUND:
+        picture[labels != OBJECT] //= 3
+    elif tint:
+        picture = picture - picture // 3 + label_colours(labels) // 3
+    picture[outlines(labels)] = _OUTLINE
+    if strokes is not None:
+        picture.reshape(-1, 3)[strokes.marked] = label_colours(
+            strokes.marks.ravel()[strokes.marked]
+        )
+    return picture
+
+
+def mean_colours(image: Image, labels: Array) -> Array:
+    """Each label filled with its mean colour."""
+    check_size(labels, image)
+    regions = Regions(labels, int(labels.max()))
+    return regions.paint(np.rint(regions.means(display(image))).astype(np.uint8))

@@ -1,0 +1,212 @@
+"""Read any window of a TIFF: plain, tiled, pyramidal, BigTIFF, OME, SVS or GeoTIFF."""
+
+import functools
+import itertools
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
+
+from cutline.core.arrays import Array
+from cutline.core.errors import CutlineError
+from cutline.core.threads import together
+from cutline.io.raster import Page, Raster, check_fits, page_index
+from cutline.io.tiff_tags import NODATA_TAG, read_placement
+
+Window = tuple[slice, slice]
+
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+_ORIENTATION_TAG = 274
+_SIDE_PICTURES = ("label", "macro", "thumbnail", "overview", "label image", "macro image")
+_JPEG = (6, 7)
+# An (H, W, C) array saved with no hint is stored as H pages that are C pixels wide.
+_MOST_UNHINTED_BANDS = 16
+
+
+class TiffReader:
+    """One page of a TIFF at one pyramid level. Threads may read windows at the same time."""
+
+    def __init__(self, path: Path, page: Page = None, level: int = 0) -> None:
+        self.path = path
+        with tifffile.TiffFile(path) as file:
+            series, plane = _choose_series(file, page)
+            if not 0 <= level < len(series.levels):
+                raise CutlineError(f"Its pyramid levels run from 0 to {len(series.levels) - 1}.")
+            base, series = series.keyframe, series.levels[level]
+            self._key = key = series.keyframe
+            self.shape = key.imagelength, key.imagewidth
+            self.orientation = int(base.tags.valueof(_ORIENTATION_TAG, 1))
+            self._whole = None
+            if _has_bands_last(series):
+                check_fits(*series.shape[:2], series.shape[2] * series.dtype.itemsize)
+                self._whole, self.shape = series.asarray(), series.shape[:2]
+                self._planes = []
+            else:
+                self._planes = [_Plane(path, series, i) for i in _band_pages(series, plane)]
+            masks = [s for s in _levels(file) if s.keyframe.is_mask and s.shape == self.shape]
+            self._mask = _Plane(path, masks[0], 0) if masks else None
+            shrink = base.imagewidth / key.imagewidth, base.imagelength / key.imagelength
+            self._extras = {"path": path, **read_placement(file, base, shrink)}
+            if key.photometric != PHOTOMETRIC.SEPARATED:
+                self._extras["profile"] = base.iccprofile
+            nodata = base.tags.valueof(NODATA_TAG)
+            self._nodata = float(nodata.replace(",", ".")) if nodata else None
+            self._colormap = key.colormap if key.photometric == PHOTOMETRIC.PALETTE else None
+
+    def read(self, window: Window | None = None) -> Raster:
+        """The samples in a window of the stored frame, or all of them."""
+        rows, columns = window or (slice(0, self.shape[0]), slice(0, self.shape[1]))
+        size = self._key.samplesperpixel * len(self._planes) * self._key.bitspersample // 8
+        check_fits(rows.stop - rows.start, columns.stop - columns.start, size)
+        if self._whole is not None:
+            return Raster(self._whole[rows, columns], extras=self._extras)
+        parts = [plane.read(rows, columns) for plane in self._planes]
+        samples = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
+        valid = None if self._mask is None else self._mask.read(rows, columns)[..., 0] != 0
+        meaning = self._interpret(samples)
+        lossy = self._key.compression in _JPEG
+        return Raster(**meaning, nodata=self._nodata, valid=valid, lossy=lossy, extras=self._extras)
+
+    def _interpret(self, samples: Array) -> dict[str, Any]:
+        key, photometric = self._key, self._key.photometric
+        if samples.dtype == bool:
+            samples = samples.view(np.uint8)
+        if self._colormap is not None and samples.shape[2] == 1:
+            wide = self._colormap.max() > 255
+            return {"samples": samples, "palette": (self._colormap.T >> 8 * wide).astype(np.uint8)}
+        top = (1 << key.bitspersample) - 1 if samples.dtype.kind == "u" else 1
+        if photometric == PHOTOMETRIC.MINISWHITE:
+            samples[..., 0] = top - samples[..., 0]
+        elif photometric == PHOTOMETRIC.SEPARATED and samples.shape[2] >= 4:
+            paper = top - samples.astype(np.float32)
+            rgb = np.rint(paper[..., :3] * paper[..., 3:4] / top).astype(samples.dtype)
+            samples = np.concatenate([rgb, samples[..., 4:]], axis=2)
+        elif photometric == PHOTOMETRIC.YCBCR and key.compression not in (*_JPEG, 33003, 33005):
+            raise CutlineError("Its colours are raw YCbCr; save it as RGB.")
+        elif photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.CFA):
+            raise CutlineError(f"Its colours are {photometric.name}; save it as RGB.")
+        if key.bitspersample < 8:
+            samples = samples * np.uint8(255 // top)
+        kinds, alpha = key.extrasamples if len(self._planes) == 1 else (), None
+        for back, kind in enumerate(reversed(kinds), 1):
+            if kind != EXTRASAMPLE.UNSPECIFIED:
+                alpha = samples.shape[2] - back
+            if kind == EXTRASAMPLE.ASSOCALPHA:
+                opacity = samples[..., alpha, None] / top
+                straight = samples[..., :alpha] / np.where(opacity > 0, opacity, 1)
+                samples[..., :alpha] = straight.clip(None, top) if top > 1 else straight
+        rgb = photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.SEPARATED)
+        return {"samples": samples, "rgb": rgb, "alpha": alpha}
+
+
+class _Plane:
+    """Where one page's strips or tiles lie in the file."""
+
+    def __init__(self, path: Path, series: tifffile.TiffPageSeries, index: int) -> None:
+        self.path, self.key = path, series.keyframe
+        self.dtype = np.dtype(self.key.dtype)
+        self.stored_dtype = self.dtype.newbyteorder(series.parent.byteorder)
+        # ImageJ lists only the first page of a stack whose samples lie end to end.
+        self.start = (
+            None if series.dataoffset is None else series.dataoffset + index * self.key.nbytes
+        )
+        if self.start is None:
+            page = series[index]
+            if page is None or page.parent is not series.parent:
+                raise CutlineError("Some of its planes are in other files; export it as one file.")
+            self.spans = list(zip(page.dataoffsets, page.databytecounts, strict=True))
+            self.decode = functools.partial(
+                self.key.decode, jpegtables=page.jpegtables, jpegheader=self.key.jpegheader
+            )
+
+    def read(self, rows: slice, columns: slice) -> Array:
+        key = self.key
+        separate, _, height, width, interleaved = key.shaped
+        out_shape = (rows.stop - rows.start, columns.stop - columns.start, separate, interleaved)
+        if self.start is not None:
+            shape = (separate, height, width, interleaved)
+            stored = np.memmap(self.path, self.stored_dtype, "r", self.start, shape)
+            out = np.array(stored[:, rows, columns].transpose(1, 2, 0, 3), self.dtype, order="C")
+            return out.reshape(*out_shape[:2], -1)
+        tall, wide = (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip, width)
+        check_fits(tall, wide, interleaved * self.dtype.itemsize)
+        down, across = -(-height // tall), -(-width // wide)
+        out = np.zeros(out_shape, self.dtype)
+        wanted = itertools.product(
+            range(separate),
+            range(rows.start // tall, -(-rows.stop // tall)),
+            range(columns.start // wide, -(-columns.stop // wide)),
+        )
+        places = [((s * down + y) * across + x, s, y * tall, x * wide) for s, y, x in wanted]
+        batches = [places[start : start + 16] for start in range(0, len(places), 16)]
+        together([functools.partial(self._fill, out, rows, columns, batch) for batch in batches])
+        return out.reshape(*out_shape[:2], -1)
+
+    def _fill(
+        self, out: Array, rows: slice, columns: slice, places: list[tuple[int, int, int, int]]
+    ) -> None:
+        with self.path.open("rb") as file:
+            for index, sample, top, left in places:
+                offset, length = self.spans[index]
+                if length == 0:
+                    # A sparse file leaves out the tiles that hold only no-data.
+                    shape = self.decode(None, index)[2]
+                    piece = np.full(shape, self.key.nodata, self.dtype)[0]
+                else:
+                    file.seek(offset)
+                    if len(data := file.read(length)) < length:
+                        raise CutlineError("It is cut short; copy or download it again.")
+                    piece = self.decode(data, index)[0][0]
+                y0, y1 = max(rows.start, top), min(rows.stop, top + piece.shape[0])
+                x0, x1 = max(columns.start, left), min(columns.stop, left + piece.shape[1])
+                target = out[
+                    y0 - rows.start : y1 - rows.start, x0 - columns.start : x1 - columns.start
+                ]
+                target[:, :, sample] = piece[y0 - top : y1 - top, x0 - left : x1 - left]
+
+
+def _levels(file: tifffile.TiffFile) -> list[tifffile.TiffPageSeries]:
+    return [level for series in file.series for level in series.levels]
+
+
+def _has_bands_last(series: tifffile.TiffPageSeries) -> bool:
+    narrow = series.shape[-1] <= _MOST_UNHINTED_BANDS and series.shape[-1] < min(series.shape[:2])
+    return series.kind == "shaped" and series.axes in ("QYX", "YXC") and narrow
+
+
+def _page_grid(series: tifffile.TiffPageSeries) -> Array:
+    """The series' page numbers as (separate images, channel pages)."""
+    if _has_bands_last(series):
+        return np.zeros((1, 1), int)
+    count = series.size // series.keyframe.size
+    sizes = dict(zip(series.axes, series.shape, strict=True))
+    if "C" not in series.axes.partition("Y")[0] or count % sizes["C"]:
+        return np.arange(count).reshape(-1, 1)
+    before = math.prod(series.shape[: series.axes.index("C")])
+    return np.arange(count).reshape(before, sizes["C"], -1).swapaxes(1, 2).reshape(-1, sizes["C"])
+
+
+def _choose_series(
+    file: tifffile.TiffFile, page: Page
+) -> tuple[tifffile.TiffPageSeries, int | None]:
+    pictures = [
+        series
+        for series in file.series
+        if series.name.lower() not in _SIDE_PICTURES
+        and not (series.keyframe.is_mask or series.keyframe.is_reduced)
+    ] or file.series[:1]
+    if not pictures:
+        raise CutlineError("It holds no image; copy or download it again.")
+    if page == "all":
+        return pictures[0], None
+    planes = [(series, plane) for series in pictures for plane in range(len(_page_grid(series)))]
+    return planes[page_index(page, len(planes))]
+
+
+def _band_pages(series: tifffile.TiffPageSeries, plane: int | None) -> list[int]:
+    grid = _page_grid(series)
+    return (grid.ravel() if plane is None else grid[plane]).tolist()

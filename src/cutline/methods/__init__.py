@@ -1,0 +1,1 @@
+"""One recipe per method, and the table that lists them."""

@@ -1,0 +1,30 @@
+"""Turn a hierarchy or a set of regions into the number of regions that the user asked for."""
+
+from cutline.core.hierarchy import Hierarchy
+from cutline.core.image import Image
+from cutline.core.regions import Regions
+from cutline.core.segmentation import Segmentation
+from cutline.features.colour import lab
+from cutline.solvers.merging import merge_greedily
+
+DEFAULT_REGIONS = 12
+DEFAULT_SUPERPIXELS = 600
+
+
+def chosen_count(hierarchy: Hierarchy, regions: int | None, level: float | None) -> int:
+    """The count that `regions` or `level` stands for, or the default as near as it can be had."""
+    if regions is not None:
+        return regions
+    if level is not None:
+        return hierarchy.count_at(level)
+    # Borders that cost nothing to remove, as in a flat area, are not worth showing unasked.
+    return max(hierarchy.fewest, min(DEFAULT_REGIONS, hierarchy.count_at(0.0)))
+
+
+def at_most(count: int | None, pieces: Regions, image: Image) -> Segmentation:
+    """Merge the most alike neighbours until `count` pieces are left, if there are more."""
+    if count is None or count >= pieces.count:
+        return Segmentation(pieces.labels)
+    merges = merge_greedily(pieces.adjacency(), pieces.means(lab(image)), pieces.areas)
+    hierarchy = Hierarchy.from_merges(pieces, merges.parents, merges.costs)
+    return Segmentation(hierarchy.cut(max(count, hierarchy.fewest)))

@@ -1,0 +1,1 @@
+"""Ways to group pixels into small connected pieces."""

@@ -1,0 +1,240 @@
+"""Mean-shift superpixels (Comaniciu and Meer 2002): filter, label, fuse, prune."""
+
+import numpy as np
+
+from cutline.core.arrays import Array, plain, positive_number, whole_number
+from cutline.core.errors import CutlineError
+from cutline.core.graph import Graph
+from cutline.core.jit import jit
+from cutline.core.labelling import number_sets, unite
+from cutline.core.lanes import WIDTH, below, load, splat, store, total
+from cutline.core.regions import Regions
+from cutline.core.threads import over_rows
+
+MAX_SPATIAL_RADIUS = 64
+
+_MAX_STEPS = 100
+_CONVERGED = 0.01
+# Above this lightness, differences of lightness count double.
+_BRIGHT = 80.0
+_MAX_FUSE_ROUNDS = 11
+# Fills the margin and no-data: outside every colour window, yet finite when squared.
+_FAR = 1e9
+
+
+def mean_shift_regions(
+    colours: Array, valid: Array, spatial: float, colour: float, min_area: int, lightness: bool
+) -> Regions:
+    """Group pixels that climb to like modes in position and colour.
+
+    `colours` is (H, W, C); `spatial` and `colour` are the window's radii. Regions under `min_area`
+    join their most alike neighbour. `lightness` says that the first band is CIE lightness.
+    """
+    min_area = whole_number(min_area, "min_area")
+    modes = mean_shift_filter(colours, valid, spatial, colour, lightness)
+    sets = np.arange(valid.size, dtype=np.int32)
+    _join_like_pixels(modes, plain(valid, bool), sets)
+    number_sets(sets)
+    pieces = Regions.connected((sets.reshape(valid.shape) + 1) * valid)
+    groups = _Groups(pieces, modes, _BRIGHT if lightness else np.inf)
+    for _ in range(_MAX_FUSE_ROUNDS):
+        if not groups.join(groups.distances() < (colour / 2) ** 2):
+            break
+    while groups.join(groups.nearest_of_small(min_area)):
+        pass
+    return pieces.merged(groups.of_piece)
+
+
+def mean_shift_filter(
+    colours: Array, valid: Array, spatial: float, colour: float, lightness: bool
+) -> Array:
+    """float32 (H, W, C): the colour of the mode that each valid pixel climbs to."""
+    colour = positive_number(colour, "colour")
+    if positive_number(spatial, "spatial") > MAX_SPATIAL_RADIUS:
+        raise CutlineError(f"spatial must be at most {MAX_SPATIAL_RADIUS}, not {spatial}.")
+    height, width, bands = colours.shape
+    margin = int(np.ceil(spatial))
+    planes = np.zeros((max(bands, 3), height + 2 * margin, width + 2 * margin + WIDTH), np.float32)
+    planes[0] = _FAR
+    inside = planes[:bands, margin : margin + height, margin : margin + width]
+    np.copyto(inside, np.moveaxis(colours, 2, 0), where=valid)
+    modes = np.zeros(colours.shape, np.float32)
+    bright = _BRIGHT if lightness else np.inf
+    over_rows(_climb_rows, height, planes, margin, float(spatial), colour, bright, modes, shares=8)
+    return modes
+
+
+@jit
+def _climb_rows(
+    start: int,
+    stop: int,
+    planes: Array,
+    margin: int,
+    spatial: float,
+    colour: float,
+    bright: float,
+    modes: Array,
+) -> None:
+    bands = len(planes)
+    centre = np.empty(bands, np.float32)
+    sums = np.zeros((bands, WIDTH), np.float32)
+    ramp = np.empty(WIDTH, np.float32)
+    for lane in range(WIDTH):
+        ramp[lane] = lane
+    for row in range(start, stop):
+        for column in range(modes.shape[1]):
+            if planes[0, row + margin, column + margin] == _FAR:
+                continue
+            for band in range(bands):
+                centre[band] = planes[band, row + margin, column + margin]
+            x, y = float(column + margin), float(row + margin)
+            for _ in range(_MAX_STEPS):
+                x, y, shift = _step(planes, x, y, centre, spatial, colour, bright, ramp, sums)
+                if shift < _CONVERGED:
+                    break
+            for band in range(modes.shape[2]):
+                modes[row, column, band] = centre[band]
+
+
+@jit(inline=True)
+def _step(
+    planes: Array,
+    x: float,
+    y: float,
+    centre: Array,
+    spatial: float,
+    colour: float,
+    bright: float,
+    ramp: Array,
+    sums: Array,
+) -> tuple[float, float, float]:
+    """Move `centre` to the mean of its window; return the new position and the squared shift.
+
+    The first three bands are summed in registers, and any others in `sums`.
+    """
+    bands, stride, plane = len(planes), planes.shape[2], planes.shape[1] * planes.shape[2]
+    first, second, third = splat(centre[0]), splat(centre[1]), splat(centre[2])
+    first_weight, limit = splat(4.0 if centre[0] > bright else 1.0), splat(colour * colour)
+    count = sum_x = sum_y = sum_first = sum_second = sum_third = zero = splat(0.0)
+    top, bottom = int(y - spatial) + 1, int(np.ceil(y + spatial))
+    for left in range(int(x - spatial) + 1, int(np.ceil(x + spatial)), WIDTH):
+        dx, dy = load(ramp, 0) + splat(left - x), splat(top - y)
+        room = splat(spatial * spatial) - dx * dx
+        strip = zero
+        for row in range(top, bottom):
+            at = row * stride + left
+            d_first = load(planes, at) - first
+            d_second = load(planes, at + plane) - second
+            d_third = load(planes, at + 2 * plane) - third
+            distance = first_weight * d_first * d_first + d_second * d_second + d_third * d_third
+            for band in range(3, bands):
+                difference = load(planes, at + band * plane) - splat(centre[band])
+                distance += difference * difference
+            inside = below(distance, limit * below(dy * dy, room))
+            strip += inside
+            sum_y += inside * dy
+            sum_first += inside * d_first
+            sum_second += inside * d_second
+            sum_third += inside * d_third
+            for band in range(3, bands):
+                difference = load(planes, at + band * plane) - splat(centre[band])
+                store(sums, band * WIDTH, load(sums, band * WIDTH) + inside * difference)
+            dy += splat(1.0)
+        count += strip
+        sum_x += strip * dx
+    share = np.float32(1) / max(total(count), np.float32(1))
+    store(sums, 0, sum_first)
+    store(sums, WIDTH, sum_second)
+    store(sums, 2 * WIDTH, sum_third)
+    move_x, move_y = total(sum_x) * share, total(sum_y) * share
+    shift = move_x * move_x + move_y * move_y
+    for band in range(bands):
+        move = total(load(sums, band * WIDTH)) * share
+        store(sums, band * WIDTH, zero)
+        centre[band] += move
+        shift += move * move
+    return x + move_x, y + move_y, shift
+
+
+@jit
+def _join_like_pixels(modes: Array, valid: Array, sets: Array) -> None:
+    """Join neighbours whose modes differ by less than 1 in every band."""
+    height, width, bands = modes.shape
+    for y in range(height):
+        for x in range(width):
+            for other_y, other_x in ((y, x - 1), (y - 1, x)):
+                if min(other_y, other_x) >= 0 and valid[y, x] and valid[other_y, other_x]:
+                    gap = 0.0
+                    for band in range(bands):
+                        gap = max(gap, abs(modes[y, x, band] - modes[other_y, other_x, band]))
+                    if gap < 1:
+                        unite(sets, y * width + x, other_y * width + other_x)
+
+
+class _Groups:
+    """Groups of pieces, with their areas, mean colours and borders, as they are joined."""
+
+    def __init__(self, pieces: Regions, modes: Array, bright: float) -> None:
+        self.of_piece = np.arange(pieces.count, dtype=np.int32)
+        self.areas = pieces.areas.astype(np.float64)
+        self.means = pieces.means(modes)
+        self.borders = pieces.adjacency()
+        self.bright = bright
+
+    def distances(self) -> Array:
+        """The squared colour distance across each border."""
+        return _distances(self.means, self.borders.tails, self.borders.heads, self.bright)
+
+    def nearest_of_small(self, min_area: int) -> Array:
+        """Choose, for each group under `min_area`, the border to its most alike neighbour."""
+        small = self.areas < min_area
+        distances = _distances(self.means, self.borders.tails, self.borders.heads, np.inf)
+        return _nearest(self.borders.tails, self.borders.heads, distances, small)
+
+    def join(self, chosen: Array) -> bool:
+        """Open the chosen borders; False if there were none."""
+        if not chosen.any():
+            return False
+        group = np.arange(self.borders.nodes, dtype=np.int32)
+        _open(self.borders.tails, self.borders.heads, chosen, group)
+        count = number_sets(group)
+        sums = [np.bincount(group, band * self.areas) for band in self.means.T]
+        self.areas = np.bincount(group, self.areas)
+        self.means = np.stack(sums, axis=1) / self.areas[:, None]
+        self.of_piece = group.take(self.of_piece)
+        tails, heads = group.take(self.borders.tails), group.take(self.borders.heads)
+        apart = np.flatnonzero(tails != heads)
+        self.borders = Graph(count, tails[apart], heads[apart], self.borders.weights[apart])
+        return True
+
+
+@jit
+def _distances(means: Array, tails: Array, heads: Array, bright: float) -> Array:
+    distances = np.zeros(len(tails), np.float64)
+    for edge in range(len(tails)):
+        tail, head = tails[edge], heads[edge]
+        for band in range(means.shape[1]):
+            doubled = band == 0 and min(means[tail, 0], means[head, 0]) > bright
+            distances[edge] += (means[tail, band] - means[head, band]) ** 2 * (4 if doubled else 1)
+    return distances
+
+
+@jit
+def _nearest(tails: Array, heads: Array, distances: Array, small: Array) -> Array:
+    best = np.zeros(len(small), np.int32)
+    for edge in range(len(tails)):
+        for node in (tails[edge], heads[edge]):
+            if small[node] and (best[node] == 0 or distances[edge] < distances[best[node] - 1]):
+                best[node] = edge + 1
+    chosen = np.zeros(len(tails), np.bool_)
+    for node in range(len(small)):
+        if best[node] > 0:
+            chosen[best[node] - 1] = True
+    return chosen
+
+
+@jit
+def _open(tails: Array, heads: Array, chosen: Array, sets: Array) -> None:
+    for edge in range(len(tails)):
+        if chosen[edge]:
+            unite(sets, tails[edge], heads[edge])
