@@ -9,6 +9,7 @@ import numpy as np
 
 import cutline
 from cutline.core.arrays import Array
+from cutline.io.berkeley import read_berkeley
 
 STROKE_SETS = {
     "grabcut-sparse": ("grabcut", "strokes-sparse"),
@@ -54,3 +55,20 @@ def cut_cases(data_set: str, every: int = 1) -> list[CutCase]:
 
 def berkeley_image(split: str, name: str) -> Array:
     return pixels(root() / "bsds500" / "images" / split / f"{name}.jpg")
+
+
+@dataclass(frozen=True)
+class RegionCase:
+    name: str
+    image: Array
+    truths: list[Array]
+    boundaries: list[Array]
+
+
+def region_cases(split: str, every: int = 1) -> list[RegionCase]:
+    """BSDS500 `train` or `val`."""
+    cases = []
+    for name in names(f"bsds500/images/{split}")[::every]:
+        truth = read_berkeley(root() / "bsds500" / "groundTruth" / split / f"{name}.mat")
+        cases.append(RegionCase(name, berkeley_image(split, name), truth.labels, truth.boundaries))
+    return cases

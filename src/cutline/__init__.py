@@ -17,6 +17,7 @@ _HOMES = {
     "core.regions": ["Regions"],
     "core.segmentation": ["Segmentation"],
     "core.strokes": ["Strokes"],
+    "io.hierarchies": ["load_hierarchy", "save_hierarchy"],
     "io.labels": ["read_labels", "read_mask"],
     "io.read": ["read_image"],
     "io.strokes": ["read_strokes"],
@@ -28,7 +29,10 @@ _HOMES = {
         "write_mean_colours",
         "write_overlay",
     ],
+    "methods.gpb": ["gpb"],
     "methods.table": ["METHODS"],
+    "solvers.normalized_cut": ["normalized_cut"],
+    "solvers.polynomial": ["PolynomialMahalanobis"],
     "solvers.pseudoflow": ["minimum_cut"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

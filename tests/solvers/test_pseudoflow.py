@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import maximum_flow
 
 from cutline import CutlineError, Graph, Regions, minimum_cut
-from cutline.solvers.seeded_cut import seeded_cut
+from cutline.solvers.binary_cut import seeded_cut
 
 
 def random_problem(rng, nodes, top):

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from cutline import __version__
-from cutline.cli import cut, demo, methods, segment
+from cutline.cli import cut, demo, evaluate, methods, segment
 from cutline.core.errors import CutlineError
 from cutline.io.atomic import discard_unfinished
 
@@ -28,6 +28,7 @@ app = typer.Typer(
 )
 for command in (demo.demo, cut.cut, segment.segment, methods.methods):
     app.command()(command)
+app.command(cls=evaluate.EvaluateCommand)(evaluate.evaluate)
 
 
 def _print_version(wanted: bool) -> None:

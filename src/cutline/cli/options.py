@@ -33,7 +33,7 @@ def method_option(job: Job) -> Any:
 
 
 def numbers(text: str, form: str, kind: type = float) -> list[Any]:
-    """Parse numbers between commas. `form` shows what is expected, and ends in "..." for any count."""
+    """Parse numbers between commas. `form` shows them, and ends in "..." for any count."""
     try:
         values = [kind(part) for part in text.split(",")]
     except ValueError:

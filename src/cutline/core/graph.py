@@ -1,12 +1,15 @@
 """A weighted graph as three arrays."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline.core.arrays import Array, plain, whole_number
 from cutline.core.errors import CutlineError
+from cutline.core.jit import jit
+from cutline.core.labelling import number_sets, unite
 
 # Solvers number both directions of every edge, and spare room, in 32 bits.
 MAX_EDGES = 700_000_000
@@ -39,3 +42,76 @@ class Graph:
     def with_weights(self, weights: ArrayLike) -> "Graph":
         """The same edges with other weights."""
         return Graph(self.nodes, self.tails, self.heads, np.asarray(weights))
+
+    def select(self, edges: Array) -> "Graph":
+        """The same nodes with only these edges, given as indices or as a mask."""
+        return Graph(self.nodes, self.tails[edges], self.heads[edges], self.weights[edges])
+
+    def components(self) -> tuple[Array, int]:
+        """Each node's connected component, numbered by first member, and how many there are."""
+        sets = np.arange(self.nodes, dtype=np.int32)
+        return sets, _components(self.tails, self.heads, sets)
+
+    def cheapest_edges(self) -> Array:
+        """For each node, its edge of least weight (the first of equals), or -1 if it has none."""
+        return _cheapest(self.tails, self.heads, plain(self.weights, np.float64), self.nodes)
+
+    def contract(self, groups: Array, count: int) -> tuple["Graph", Array]:
+        """The graph of `count` groups of nodes, with weights summed, and where each edge went.
+
+        An edge inside a group goes to -1.
+        """
+        if groups.shape != (self.nodes,) or not 0 <= groups.min() <= groups.max() < count:
+            raise CutlineError(f"Expected a group from 0 to {count - 1} for each node.")
+        tails, heads, went = _contract(self.tails, self.heads, plain(groups, np.int32), count)
+        weights = np.bincount(went + 1, self.weights, len(tails) + 1)[1:]
+        return Graph(count, tails, heads, weights.astype(self.weights.dtype, copy=False)), went
+
+    def matrix(self) -> Any:
+        """The symmetric SciPy CSR array of the weights."""
+        from scipy import sparse
+
+        ends = np.r_[self.tails, self.heads], np.r_[self.heads, self.tails]
+        weights = np.tile(self.weights.astype(np.float64), 2)
+        return sparse.csr_array((weights, ends), shape=(self.nodes, self.nodes))
+
+
+@jit
+def _components(tails: Array, heads: Array, sets: Array) -> int:
+    for edge in range(len(tails)):
+        unite(sets, tails[edge], heads[edge])
+    return number_sets(sets)
+
+
+@jit
+def _cheapest(tails: Array, heads: Array, weights: Array, nodes: int) -> Array:
+    best = np.full(nodes, -1, np.int32)
+    for edge in range(len(tails)):
+        for node in (tails[edge], heads[edge]):
+            if best[node] < 0 or weights[edge] < weights[best[node]]:
+                best[node] = edge
+    return best
+
+
+@jit
+def _contract(tails: Array, heads: Array, groups: Array, count: int) -> tuple[Array, Array, Array]:
+    # Chain the edges by their lower group; equal pairs then meet within one chain.
+    last, went = np.full(count, -1, np.int32), np.full(len(tails), -1, np.int32)
+    for edge in range(len(tails)):
+        first, second = groups[tails[edge]], groups[heads[edge]]
+        if first != second:
+            went[edge], last[min(first, second)] = last[min(first, second)], edge
+    new_tails, new_heads = np.empty(len(tails), np.int32), np.empty(len(tails), np.int32)
+    edge_to = np.full(count, -1, np.int32)
+    made = 0
+    for low in range(count):
+        start, edge = made, last[low]
+        while edge >= 0:
+            high = max(groups[tails[edge]], groups[heads[edge]])
+            if edge_to[high] < start:
+                new_tails[made], new_heads[made], edge_to[high] = low, high, made
+                made += 1
+            following = went[edge]
+            went[edge] = edge_to[high]
+            edge = following
+    return new_tails[:made], new_heads[:made], went

@@ -64,7 +64,7 @@ class Image:
 
     @classmethod
     def of_levels(cls, levels: Array, valid: Array | None, rgb: bool) -> "Image":
-        """Wrap values that are on the shared scale already, so that they are not stretched again."""
+        """Wrap values that are on the shared scale already, and must not be stretched again."""
         image = cls(levels, valid, rgb)
         vars(image).update(levels=plain(levels, np.uint16), white=float(TOP) if rgb else None)
         return image

@@ -1,6 +1,6 @@
 """Eight float32 values handled as one, for kernels that the compiler fails to vectorise.
 
-Usable inside kernels only. `+`, `-` and `*` work lane by lane. LLVM lowers the vectors to
+Usable inside kernels only. `+`, `-`, `*` and `/` work lane by lane. LLVM lowers the vectors to
 whatever the processor has, so nothing here is tied to one instruction set.
 """
 
@@ -124,6 +124,6 @@ def _define(operation: Any, instruction: str) -> None:
         return getattr(builder, instruction)(*args, flags=["contract"])
 
 
-for _name in ("add", "sub", "mul"):
-    _define(getattr(operator, _name), f"f{_name}")
-    _define(getattr(operator, f"i{_name}"), f"f{_name}")
+for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+    _define(getattr(operator, _name), _instruction)
+    _define(getattr(operator, f"i{_name}"), _instruction)

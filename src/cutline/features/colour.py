@@ -93,3 +93,36 @@ def _convert_rows(
             else:
                 target[column, 1] = np.float32(500) * (_root(roots, x) - root_y)
                 target[column, 2] = np.float32(200) * (root_y - _root(roots, z))
+
+
+def three_bands(image: Image) -> Image:
+    """The image itself, or past three bands its three leading principal components."""
+    if image.bands <= 3:
+        return image
+    sample = image.levels[image.has_data]
+    sample = sample[:: len(sample) // 100_000 + 1].astype(np.float64)
+    sample -= sample.mean(axis=0)
+    axes = np.linalg.eigh(sample.T @ sample)[1][:, :-4:-1]
+    components = image.levels @ (axes * np.where(axes.sum(axis=0) < 0, -1, 1)).astype(np.float32)
+    inside = components[image.has_data]
+    # One span for all three keeps their proportions, so noise in a weak one stays small.
+    span = max(float(np.ptp(inside, axis=0).max()), 1.0)
+    levels = ((components - inside.min(axis=0)) * (TOP / span)).clip(0, TOP).astype(np.uint16)
+    return Image.of_levels(levels * image.has_data[..., None], image.valid, rgb=False)
+
+
+def hsv_cone(image: Image) -> Array:
+    """Shi and Malik's (v, v s sin h, v s cos h) for RGB; other bands from 0 to 1."""
+    bands = unit_bands(image)
+    if image.white is None:
+        return bands
+    red, green, blue = np.moveaxis(bands, 2, 0)
+    value = np.maximum(np.maximum(red, green), blue)
+    chroma = value - np.minimum(np.minimum(red, green), blue)
+    sixths = np.select(
+        [value == red, value == green],
+        [green - blue, blue - red + 2 * chroma],
+        red - green + 4 * chroma,
+    )
+    hue = sixths / np.maximum(chroma, 1e-9) * np.float32(np.pi / 3)
+    return np.dstack([value, chroma * np.sin(hue), chroma * np.cos(hue)])

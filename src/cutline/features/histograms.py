@@ -10,13 +10,14 @@ from cutline.core.graph import Graph
 from cutline.core.image import Image
 from cutline.core.jit import jit
 from cutline.core.regions import Regions
+from cutline.features.colour import three_bands
 
 _MAX_CELLS = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
 class Histograms:
-    """Region i fills `bins[starts[i]:starts[i + 1]]`; `roots` are the square roots of its shares."""
+    """Region i fills `bins[starts[i]:starts[i + 1]]`; `roots` are √ of its shares."""
 
     starts: Array
     bins: Array
@@ -32,24 +33,12 @@ def colour_bins(image: Image, steps: int = 16) -> tuple[Array, int]:
     """
     if whole_number(steps, "bins", least=2) ** 3 > _MAX_CELLS:
         raise CutlineError(f"bins must be at most 256, not {steps}.")
-    levels = image.levels if image.bands <= 3 else _leading_components(image)
+    levels = three_bands(image).levels
     cells = np.zeros(image.shape, np.int32)
     for band in range(levels.shape[2]):
         cells *= steps
         cells += np.multiply(levels[..., band], steps, dtype=np.int32) >> 16
     return cells, steps ** levels.shape[2]
-
-
-def _leading_components(image: Image) -> Array:
-    sample = image.levels[image.has_data]
-    sample = sample[:: len(sample) // 100_000 + 1].astype(np.float64)
-    sample -= sample.mean(axis=0)
-    axes = np.linalg.eigh(sample.T @ sample)[1][:, :-4:-1]
-    components = image.levels @ axes.astype(np.float32)
-    inside = components[image.has_data]
-    # One span for all three keeps their proportions, so noise in a weak one stays small.
-    span = max(float(np.ptp(inside, axis=0).max()), 1.0)
-    return ((components - inside.min(axis=0)) * (65535 / span)).clip(0, 65535).astype(np.uint16)
 
 
 def region_histograms(regions: Regions, cells: Array, bin_count: int) -> Histograms:

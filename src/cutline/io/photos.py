@@ -51,7 +51,7 @@ def _open(path: Path) -> PIL.Image.Image:
             return PIL.Image.open(path, formats=_FORMATS)
         except PIL.UnidentifiedImageError:
             raise CutlineError(
-                "It is not an image in a known format (JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP)."
+                "It is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF or BMP image."
             ) from None
         finally:
             PIL.Image.MAX_IMAGE_PIXELS = limit

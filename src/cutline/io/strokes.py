@@ -96,7 +96,7 @@ def _painted(raster: Raster, image: Image, colours: Sequence[str] | None) -> Arr
     paints, numbers = find_paints(picture, ground, raster.lossy)
     if len(paints) > MAX_PAINTS or numbers.all():
         raise CutlineError(
-            "It does not look like strokes on a blank layer or on this image; check the file's name."
+            "It does not look like strokes on a blank layer or on this image; check its name."
         )
     classes = _named_classes(paints, colours) if colours else _usual_classes(paints)
     return np.array([0, *classes], np.uint16)[numbers]

@@ -55,7 +55,7 @@ def write_cutout(path: PathLike, image: Image, mask: Array) -> None:
     fits_png = pixels.dtype.kind == "u" and pixels.itemsize <= 2 and image.bands in (1, 3)
     if not fits_png and not _is_tiff(path):
         raise CutlineError(
-            f"A PNG cannot hold {image.bands} bands of {pixels.dtype}; end the cut-out's name in .tif."
+            f"A PNG cannot hold {image.bands} bands of {pixels.dtype}; use a .tif name."
         )
     opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "ui" else 1
     layers = np.zeros((*image.shape, image.bands + 1), pixels.dtype.newbyteorder("="))

@@ -3,7 +3,6 @@
 from cutline.core.hierarchy import Hierarchy
 from cutline.core.image import Image
 from cutline.core.regions import Regions
-from cutline.core.segmentation import Segmentation
 from cutline.features.colour import lab
 from cutline.solvers.merging import merge_greedily
 
@@ -21,10 +20,10 @@ def chosen_count(hierarchy: Hierarchy, regions: int | None, level: float | None)
     return max(hierarchy.fewest, min(DEFAULT_REGIONS, hierarchy.count_at(0.0)))
 
 
-def at_most(count: int | None, pieces: Regions, image: Image) -> Segmentation:
+def merged_down(pieces: Regions, count: int | None, image: Image) -> Regions:
     """Merge the most alike neighbours until `count` pieces are left, if there are more."""
     if count is None or count >= pieces.count:
-        return Segmentation(pieces.labels)
+        return pieces
     merges = merge_greedily(pieces.adjacency(), pieces.means(lab(image)), pieces.areas)
     hierarchy = Hierarchy.from_merges(pieces, merges.parents, merges.costs)
-    return Segmentation(hierarchy.cut(max(count, hierarchy.fewest)))
+    return pieces.merged(hierarchy.groups(max(count, hierarchy.fewest)))

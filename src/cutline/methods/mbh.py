@@ -7,8 +7,11 @@ from cutline.core.graph import Graph
 from cutline.core.image import Image
 from cutline.core.regions import Regions
 from cutline.features.histograms import bhattacharyya, colour_bins, region_histograms
-from cutline.methods.hard_seeds import Cutter, superpixel_cutter
+from cutline.methods.hard_seeds import Cutter, capacities, cut_regions
 from cutline.methods.mean_shift import find_regions
+from cutline.core.segmentation import Segmentation
+from cutline.core.strokes import Strokes
+from cutline.regions.seeding import seed_regions
 
 _MAX_ALL_PAIRS = 8000
 
@@ -30,9 +33,18 @@ def prepare(
     def link(regions: Regions) -> Graph:
         graph = regions.adjacency() if pairs == "touching" else _all_pairs(regions.count)
         histograms = region_histograms(regions, cells, cell_count)
-        return graph.with_weights(bhattacharyya(histograms, graph))
+        return capacities(graph.with_weights(bhattacharyya(histograms, graph)))
 
-    return superpixel_cutter(find_regions(image, spatial, colour, min_area), link)
+    superpixels = find_regions(image, spatial, colour, min_area)
+    whole = link(superpixels)
+
+    def cut(strokes: Strokes) -> Segmentation:
+        regions, seeds = seed_regions(superpixels, strokes.fixed)
+        return cut_regions(
+            regions, whole if regions is superpixels else link(regions), seeds, strokes
+        )
+
+    return cut
 
 
 def _all_pairs(count: int) -> Graph:

@@ -4,7 +4,7 @@ from cutline.core.image import Image
 from cutline.core.regions import Regions
 from cutline.core.segmentation import Segmentation
 from cutline.features.colour import luv
-from cutline.methods.counts import at_most
+from cutline.methods.counts import merged_down
 from cutline.regions.mean_shift import mean_shift_regions
 
 
@@ -22,4 +22,5 @@ def superpixels(
     min_area: int = 20,
 ) -> Segmentation:
     """The window's radii set the number of pieces; a `count` merges them down to it."""
-    return at_most(count, find_regions(image, spatial, colour, min_area), image)
+    pieces = find_regions(image, spatial, colour, min_area)
+    return Segmentation(merged_down(pieces, count, image).labels)

@@ -1,1 +1,30 @@
-"""Scores."""
+"""Scores for masks, regions, boundaries and superpixels. docs/scores.md defines each one."""
+
+from cutline.metrics.boundaries import (
+    BoundaryCounts,
+    boundary_counts,
+    boundary_summary,
+    label_boundaries,
+    precision_recall,
+)
+from cutline.metrics.masks import mask_scores
+from cutline.metrics.matching import match_boundaries
+from cutline.metrics.regions import region_scores
+from cutline.metrics.superpixels import superpixel_scores
+from cutline.metrics.sweeps import RegionSweep, region_summary, region_sweep, thresholds
+
+__all__ = [
+    "BoundaryCounts",
+    "RegionSweep",
+    "boundary_counts",
+    "boundary_summary",
+    "label_boundaries",
+    "mask_scores",
+    "match_boundaries",
+    "precision_recall",
+    "region_scores",
+    "region_summary",
+    "region_sweep",
+    "superpixel_scores",
+    "thresholds",
+]

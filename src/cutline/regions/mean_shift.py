@@ -4,12 +4,12 @@ import numpy as np
 
 from cutline.core.arrays import Array, plain, positive_number, whole_number
 from cutline.core.errors import CutlineError
-from cutline.core.graph import Graph
 from cutline.core.jit import jit
 from cutline.core.labelling import number_sets, unite
 from cutline.core.lanes import WIDTH, below, load, splat, store, total
 from cutline.core.regions import Regions
 from cutline.core.threads import over_rows
+from cutline.regions.groups import Groups
 
 MAX_SPATIAL_RADIUS = 64
 
@@ -36,13 +36,15 @@ def mean_shift_regions(
     _join_like_pixels(modes, plain(valid, bool), sets)
     number_sets(sets)
     pieces = Regions.connected((sets.reshape(valid.shape) + 1) * valid)
-    groups = _Groups(pieces, modes, _BRIGHT if lightness else np.inf)
+    groups = Groups(pieces, modes)
     for _ in range(_MAX_FUSE_ROUNDS):
-        if not groups.join(groups.distances() < (colour / 2) ** 2):
+        borders, first = groups.borders, groups.means[:, 0]
+        ends = first[borders.tails], first[borders.heads]
+        doubled = (np.minimum(*ends) > _BRIGHT) & lightness
+        distances = groups.distances() + 3 * doubled * (ends[0] - ends[1]) ** 2
+        if not groups.join(np.flatnonzero(distances < (colour / 2) ** 2)):
             break
-    while groups.join(groups.nearest_of_small(min_area)):
-        pass
-    return pieces.merged(groups.of_piece)
+    return groups.without_small(min_area)
 
 
 def mean_shift_filter(
@@ -169,72 +171,3 @@ def _join_like_pixels(modes: Array, valid: Array, sets: Array) -> None:
                         gap = max(gap, abs(modes[y, x, band] - modes[other_y, other_x, band]))
                     if gap < 1:
                         unite(sets, y * width + x, other_y * width + other_x)
-
-
-class _Groups:
-    """Groups of pieces, with their areas, mean colours and borders, as they are joined."""
-
-    def __init__(self, pieces: Regions, modes: Array, bright: float) -> None:
-        self.of_piece = np.arange(pieces.count, dtype=np.int32)
-        self.areas = pieces.areas.astype(np.float64)
-        self.means = pieces.means(modes)
-        self.borders = pieces.adjacency()
-        self.bright = bright
-
-    def distances(self) -> Array:
-        """The squared colour distance across each border."""
-        return _distances(self.means, self.borders.tails, self.borders.heads, self.bright)
-
-    def nearest_of_small(self, min_area: int) -> Array:
-        """Choose, for each group under `min_area`, the border to its most alike neighbour."""
-        small = self.areas < min_area
-        distances = _distances(self.means, self.borders.tails, self.borders.heads, np.inf)
-        return _nearest(self.borders.tails, self.borders.heads, distances, small)
-
-    def join(self, chosen: Array) -> bool:
-        """Open the chosen borders; False if there were none."""
-        if not chosen.any():
-            return False
-        group = np.arange(self.borders.nodes, dtype=np.int32)
-        _open(self.borders.tails, self.borders.heads, chosen, group)
-        count = number_sets(group)
-        sums = [np.bincount(group, band * self.areas) for band in self.means.T]
-        self.areas = np.bincount(group, self.areas)
-        self.means = np.stack(sums, axis=1) / self.areas[:, None]
-        self.of_piece = group.take(self.of_piece)
-        tails, heads = group.take(self.borders.tails), group.take(self.borders.heads)
-        apart = np.flatnonzero(tails != heads)
-        self.borders = Graph(count, tails[apart], heads[apart], self.borders.weights[apart])
-        return True
-
-
-@jit
-def _distances(means: Array, tails: Array, heads: Array, bright: float) -> Array:
-    distances = np.zeros(len(tails), np.float64)
-    for edge in range(len(tails)):
-        tail, head = tails[edge], heads[edge]
-        for band in range(means.shape[1]):
-            doubled = band == 0 and min(means[tail, 0], means[head, 0]) > bright
-            distances[edge] += (means[tail, band] - means[head, band]) ** 2 * (4 if doubled else 1)
-    return distances
-
-
-@jit
-def _nearest(tails: Array, heads: Array, distances: Array, small: Array) -> Array:
-    best = np.zeros(len(small), np.int32)
-    for edge in range(len(tails)):
-        for node in (tails[edge], heads[edge]):
-            if small[node] and (best[node] == 0 or distances[edge] < distances[best[node] - 1]):
-                best[node] = edge + 1
-    chosen = np.zeros(len(tails), np.bool_)
-    for node in range(len(small)):
-        if best[node] > 0:
-            chosen[best[node] - 1] = True
-    return chosen
-
-
-@jit
-def _open(tails: Array, heads: Array, chosen: Array, sets: Array) -> None:
-    for edge in range(len(tails)):
-        if chosen[edge]:
-            unite(sets, tails[edge], heads[edge])

@@ -18,15 +18,23 @@ def seed_regions(regions: Regions, marks: Array) -> tuple[Regions, Array]:
     where they part; a square that is still contested is diced into pixels. With nothing to split,
     `regions` itself is returned.
     """
-    if marks.shape != regions.labels.shape:
-        raise CutlineError(f"Expected marks of shape {regions.labels.shape}, not {marks.shape}.")
-    marks = plain(marks, np.uint16)
-    seeds = _seeds(regions.labels, regions.count, marks)
+    seeds = _checked_seeds(regions, marks)
     for cell in (_CELL, 1):
         if seeds.min() == _SEVERAL:
             regions = Regions.connected(_dice(regions.labels, seeds, cell))
-            seeds = _seeds(regions.labels, regions.count, marks)
+            seeds = _checked_seeds(regions, marks)
     return regions, seeds[1:]
+
+
+def sole_classes(regions: Regions, marks: Array) -> Array:
+    """Each region's class if marks of exactly one class touch it, and 0 otherwise."""
+    return _checked_seeds(regions, marks)[1:].clip(0)
+
+
+def _checked_seeds(regions: Regions, marks: Array) -> Array:
+    if marks.shape != regions.labels.shape:
+        raise CutlineError(f"Expected marks of shape {regions.labels.shape}, not {marks.shape}.")
+    return _seeds(regions.labels, regions.count, plain(marks, np.uint16))
 
 
 @jit

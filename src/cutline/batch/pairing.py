@@ -1,0 +1,35 @@
+"""Pair two sets of files by name."""
+
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+from cutline.core.errors import CutlineError
+
+
+def by_stem(files: list[Path]) -> dict[str, list[Path]]:
+    """Group by name without the ending. macOS stores accents apart from their letters."""
+    groups = defaultdict(list)
+    for file in files:
+        groups[unicodedata.normalize("NFC", file.stem)].append(file)
+    return dict(groups)
+
+
+def pair_by_name(first: list[Path], second: list[Path]) -> list[tuple[Path, Path]]:
+    """Pair files whose names differ only in the ending; any file left over is an error."""
+    left, right = by_stem(first), by_stem(second)
+    for group in (*left.values(), *right.values()):
+        if len(group) > 1:
+            raise CutlineError(f"{group[0]} and {group[1]} share a name; keep only one of them.")
+    alone = [
+        str(files[0])
+        for stem, files in {**left, **right}.items()
+        if (stem in left) != (stem in right)
+    ]
+    if alone:
+        more = f" and {len(alone) - 5} more" if len(alone) > 5 else ""
+        raise CutlineError(
+            f"No file of the same name pairs with {', '.join(alone[:5])}{more}; "
+            "add the missing files or remove these."
+        )
+    return [(left[stem][0], right[stem][0]) for stem in left]

@@ -1,0 +1,118 @@
+"""`cutline evaluate`."""
+
+import enum
+import functools
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from cutline.cli.progress import progress
+from cutline.core.errors import CutlineError
+from cutline.io.atomic import all_or_nothing, check_outputs, write_text
+
+_STANDARD_OUTPUT = "-"
+
+
+class Kind(enum.StrEnum):
+    masks = enum.auto()
+    regions = enum.auto()
+    boundaries = enum.auto()
+    superpixels = enum.auto()
+
+
+class EvaluateCommand(TyperCommand):
+    """Lets `--json` stand alone, which Typer has no setting for."""
+
+    def parse_args(self, context: Any, args: list[str]) -> list[str]:
+        if "--json" in args:
+            after = args.index("--json") + 1
+            value = "".join(args[after : after + 1])
+            if value != _STANDARD_OUTPUT and not value.lower().endswith(".json"):
+                args = [*args[:after], _STANDARD_OUTPUT, *args[after:]]
+        return super().parse_args(context, args)
+
+
+def evaluate(
+    kind: Annotated[Kind, typer.Argument(metavar="masks|regions|boundaries|superpixels")],
+    results: Annotated[Path, typer.Argument(metavar="RESULTS")],
+    truth: Annotated[Path, typer.Argument(metavar="TRUTH")],
+    summary: Annotated[
+        Path | None,
+        typer.Option(
+            "--json", metavar="[FILE.json]", help="Write the summary as JSON, or print it so."
+        ),
+    ] = None,
+    csv: Annotated[Path | None, typer.Option(help="Write each image's scores.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Plot boundary precision and recall.")] = None,
+    thresholds: Annotated[int, typer.Option(min=1, max=9999, help="Levels to sweep.")] = 99,
+    by_count: Annotated[
+        bool, typer.Option("--by-count", help="Sweep hierarchies by region count, not by level.")
+    ] = False,
+    undecided: Annotated[
+        int, typer.Option(help="The grey value of truth masks to leave out; -1 for none.")
+    ] = 128,
+) -> None:
+    """Score results against truth: two files, or two folders paired by name."""
+    import numpy as np
+
+    from cutline.batch import evaluation
+    from cutline.io.tables import write_csv
+
+    if plot and kind != Kind.boundaries:
+        raise CutlineError("Only boundaries have a precision-recall plot; leave --plot out.")
+    if plot:
+        from cutline.io.plots import PLOT_ENDINGS, write_precision_recall
+        from cutline.io.write import check_ending
+
+        check_ending(plot, PLOT_ENDINGS)
+    pairs = evaluation.pair_files(results, truth)
+    check_outputs([summary, csv, plot], [path for pair in pairs for path in pair])
+    bar = functools.partial(progress, label="Scoring")
+    if kind == Kind.masks:
+        report = evaluation.score_masks(pairs, bar, undecided if undecided >= 0 else None)
+    elif kind == Kind.superpixels:
+        report = evaluation.score_superpixels(pairs, bar)
+    else:
+        sweep = evaluation.score_regions if kind == Kind.regions else evaluation.score_boundaries
+        report = sweep(pairs, bar, thresholds, by_count)
+
+    document = {
+        "kind": kind,
+        "images": len(pairs),
+        "protocol": report.protocol,
+        "scores": report.summary,
+    }
+    text = json.dumps(document | ({"curve": report.curve} if report.curve else {}), indent=2)
+    print_json = str(summary) == _STANDARD_OUTPUT
+    with all_or_nothing():
+        if summary and not print_json:
+            write_text(summary, text + "\n")
+        if csv:
+            rows = [
+                [pair[0].name, *row.values()]
+                for pair, row in zip(pairs, report.images, strict=True)
+            ]
+            write_csv(csv, ["file", *report.images[0]], rows)
+        if plot:
+            best = {name: report.summary[name]["ods"] for name in ("precision", "recall", "f")}
+            write_precision_recall(
+                plot, *(np.array(report.curve[n]) for n in ("precision", "recall")), best
+            )
+    if print_json:
+        typer.echo(text)
+    else:
+        typer.echo(_table(report.summary))
+        typer.echo(f"\n{len(pairs)} image{'s' * (len(pairs) > 1)}. {report.protocol}")
+
+
+def _table(summary: dict[str, dict[str, float]]) -> str:
+    columns = list(dict.fromkeys(column for row in summary.values() for column in row))
+    width = max(map(len, summary)) + 1
+    lines = [" " * width + "".join(f"{c.upper() if len(c) == 3 else c:>10}" for c in columns)]
+    for name, row in summary.items():
+        cells = (f"{row[c]:10.4f}" if c in row else " " * 10 for c in columns)
+        lines.append(f"{name:<{width}}{''.join(cells)}".rstrip())
+    return "\n".join(lines)

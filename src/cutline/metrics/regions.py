@@ -1,0 +1,70 @@
+"""Scores that compare two partitions of an image."""
+
+import numpy as np
+from scipy import ndimage
+
+from cutline.core.arrays import Array
+from cutline.metrics.contingency import Contingency, Truths, checked_truths
+
+
+def region_scores(labels: Array, truths: Truths, bde: bool = True) -> dict[str, float]:
+    """Every region score of one label map, averaged over one truth or several.
+
+    `pri` and `covering` are best at 1. `voi` (bits), `gce`, `bde` (pixels) and the four
+    `_distance` indices are best at 0. `bde` costs more than the rest together; False omits it.
+    """
+    scores = table_scores(Contingency.of(labels, truths))
+    if bde:
+        scores["bde"] = boundary_displacement(labels, checked_truths(labels, truths))
+    return scores
+
+
+def table_scores(table: Contingency) -> dict[str, float]:
+    mean, shared, pixels = table.mean_over_pixels, table.counts, table.pixels
+    own, true = table.cell_areas
+    # Pixel pairs that lie together in both, in the result and in the truth, each times 2 / N.
+    both, in_result, in_truth = mean(shared - 1), mean(own - 1), mean(true - 1)
+    rand = (in_result + in_truth - 2 * both) / max(pixels - 1, 1)
+    alike = (in_result == 0) & (in_truth == 0)
+
+    def unshared(whole: Array) -> Array:
+        return np.where(alike, 0, 1 - both / np.where(whole > 0, whole, 1))
+
+    true_best = np.bincount(table.owners, table.best_per_true_region(shared))
+    per_truth = {
+        "covering": np.bincount(table.owners, table.true_areas * best_overlaps(table)) / pixels,
+        "pri": 1 - rand,
+        "voi": mean(np.log2(own * true / shared**2)),
+        "gce": np.minimum(mean(1 - shared / own), mean(1 - shared / true)),
+        "rand_distance": rand,
+        "fowlkes_mallows_distance": unshared(np.sqrt(in_result * in_truth)),
+        "jaccard_distance": unshared(in_result + in_truth - both),
+        "van_dongen_distance": 1 - (table.largest_overlaps() + true_best) / (2 * pixels),
+    }
+    return {name: float(values.sum()) / table.truths for name, values in per_truth.items()}
+
+
+def best_overlaps(table: Contingency) -> Array:
+    """For each true region, its highest intersection over union with a result region."""
+    own, true = table.cell_areas
+    return table.best_per_true_region(table.counts / (own + true - table.counts))
+
+
+def boundary_displacement(labels: Array, truths: list[Array]) -> float:
+    """The mean distance from each boundary to the other, both ways."""
+    own = _thick_boundary(np.asarray(labels))
+    to_own = ndimage.distance_transform_edt(~own)
+    errors = [
+        (ndimage.distance_transform_edt(~true)[own].mean() + to_own[true].mean()) / 2
+        for true in map(_thick_boundary, truths)
+    ]
+    return float(np.mean(errors))
+
+
+def _thick_boundary(labels: Array) -> Array:
+    """Pixels with a non-zero central difference; the frame if there are none."""
+    padded = np.pad(labels, 1, "edge")
+    boundary = (padded[2:, 1:-1] != padded[:-2, 1:-1]) | (padded[1:-1, 2:] != padded[1:-1, :-2])
+    if not boundary.any():
+        boundary[[0, -1]] = boundary[:, [0, -1]] = True
+    return boundary

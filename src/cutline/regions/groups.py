@@ -1,0 +1,55 @@
+"""Join pieces into groups round by round, keeping their areas, mean colours and borders."""
+
+import numpy as np
+
+from cutline.core.arrays import Array
+from cutline.core.jit import jit
+from cutline.core.regions import Regions
+
+
+class Groups:
+    """`borders` links the groups that touch, and `went` says where the last join put each one."""
+
+    def __init__(self, pieces: Regions, colours: Array) -> None:
+        self.pieces = pieces
+        self.of_piece = np.arange(pieces.count, dtype=np.int32)
+        self.areas = pieces.areas.astype(np.float64)
+        self.means = pieces.means(colours)
+        self.borders = pieces.adjacency()
+        self.went = np.arange(len(self.borders.tails))
+
+    def distances(self, squared: bool = True) -> Array:
+        """Across each border, the sum of squared or of absolute differences of the means."""
+        return _distances(self.means, self.borders.tails, self.borders.heads, squared)
+
+    def join(self, borders: Array) -> bool:
+        """Open these borders; False if there were none."""
+        if len(borders) == 0:
+            return False
+        group, count = self.borders.select(borders).components()
+        sums = [np.bincount(group, band * self.areas) for band in self.means.T]
+        self.areas = np.bincount(group, self.areas)
+        self.means = np.stack(sums, axis=1) / self.areas[:, None]
+        self.of_piece = group.take(self.of_piece)
+        self.borders, self.went = self.borders.contract(group, count)
+        return True
+
+    def without_small(self, min_area: float) -> Regions:
+        """Join each group under `min_area` to its most alike neighbour, until none is left."""
+        while True:
+            nearest = self.borders.with_weights(self.distances()).cheapest_edges()
+            if not self.join(nearest[(self.areas < min_area) & (nearest >= 0)]):
+                return self.regions()
+
+    def regions(self) -> Regions:
+        return self.pieces.merged(self.of_piece)
+
+
+@jit
+def _distances(means: Array, tails: Array, heads: Array, squared: bool) -> Array:
+    distances = np.zeros(len(tails), np.float64)
+    for edge in range(len(tails)):
+        for band in range(means.shape[1]):
+            gap = means[tails[edge], band] - means[heads[edge], band]
+            distances[edge] += gap * gap if squared else abs(gap)
+    return distances

@@ -1,0 +1,56 @@
+"""The watershed of a relief, flooded from all its minima, with no lines between the basins."""
+
+import numpy as np
+
+from cutline.core.arrays import Array, plain
+from cutline.core.jit import jit
+from cutline.core.regions import Regions
+
+_LEVELS = 1 << 16
+
+
+def watershed_regions(relief: Array, valid: Array) -> Regions:
+    """One 4-connected basin for each minimum of a uint16 relief. Flat ridges part in the middle."""
+    flats = Regions.connected((relief.astype(np.int32) + 1) * valid)
+    basins = _flood(
+        plain(np.pad(relief, 1), np.uint16), plain(np.pad(flats.labels, 1), np.int32), flats.count
+    )
+    return Regions.connected(basins[1:-1, 1:-1])
+
+
+@jit
+def _flood(relief: Array, flats: Array, count: int) -> Array:
+    """Both arrays have a frame, which like no-data has flat number 0."""
+    width = relief.shape[1]
+    heights, flat = relief.reshape(-1), flats.reshape(-1)
+    drains = np.zeros(count + 1, np.bool_)
+    for pixel in range(width, len(flat) - width):
+        for other in (pixel + 1, pixel + width):
+            if flat[pixel] > 0 and flat[other] > 0:
+                drains[flat[pixel]] |= heights[other] < heights[pixel]
+                drains[flat[other]] |= heights[other] > heights[pixel]
+    # One first-in, first-out queue a level; pixel 0 is on the frame, so it can mean "none".
+    first, last = np.zeros(_LEVELS, np.int32), np.zeros(_LEVELS, np.int32)
+    following, basins = np.zeros(len(flat), np.int32), np.zeros(len(flat), np.int32)
+    for pixel in range(len(flat)):
+        if flat[pixel] > 0 and not drains[flat[pixel]]:
+            basins[pixel] = flat[pixel]
+            _append(first, last, following, heights[pixel], pixel)
+    for level in range(_LEVELS):
+        pixel = first[level]
+        while pixel > 0:
+            for other in (pixel - width, pixel - 1, pixel + 1, pixel + width):
+                if basins[other] == 0 and flat[other] > 0:
+                    basins[other] = basins[pixel]
+                    _append(first, last, following, max(heights[other], level), other)
+            pixel = following[pixel]
+    return basins.reshape(relief.shape)
+
+
+@jit(inline=True)
+def _append(first: Array, last: Array, following: Array, level: int, pixel: int) -> None:
+    if first[level] == 0:
+        first[level] = pixel
+    else:
+        following[last[level]] = pixel
+    last[level] = pixel
