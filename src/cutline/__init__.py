@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `cutline --help` imports neither NumPy nor Numba.
 _HOMES = {
-    "api": ["Scene", "cut", "prepare", "segment", "superpixels"],
+    "api": ["Scene", "cut", "learn", "prepare", "segment", "superpixels"],
     "core.errors": ["CutlineError"],
     "core.graph": ["Graph"],
     "core.hierarchy": ["Hierarchy"],
@@ -29,6 +29,7 @@ _HOMES = {
         "write_mean_colours",
         "write_overlay",
     ],
+    "methods.colour_model": ["ColourModel", "load_model"],
     "methods.gpb": ["gpb"],
     "methods.table": ["METHODS"],
     "solvers.normalized_cut": ["normalized_cut"],

@@ -1,6 +1,7 @@
 """The jobs: check the input, look the method up, and run its recipe at its working size."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from cutline.core.image import Image, as_image
 from cutline.core.reduction import Reduction
 from cutline.core.segmentation import Segmentation
 from cutline.core.strokes import OBJECT, Point, Strokes, as_strokes
+from cutline.methods.colour_learning import learn_colours
+from cutline.methods.colour_model import ColourModel
 from cutline.methods.prompts import check_classes, marks_on_data, with_box_centre
 from cutline.methods.table import find_method
 
@@ -120,6 +123,35 @@ def superpixels(
     if count is not None:
         count = min(whole_number(count, "count"), np.count_nonzero(reduction.small.has_data))
     return reduction.restore(chosen.load()(reduction.small, count, **options))
+
+
+def learn(
+    images: Iterable[Image | ArrayLike],
+    strokes: Iterable[Strokes | ArrayLike],
+    *,
+    names: Sequence[str] | Mapping[int, str] = (),
+    ignore: int | str | None = None,
+    order: int = 2,
+) -> ColourModel:
+    """Learn each class's colours from a list of images and a list of their strokes.
+
+    names: the classes' names, in rising order of id or by id.
+    ignore: the id or name of a class, such as glass or shadow, to leave out of the total.
+    order: the levels of the polynomial Mahalanobis distance, 1 to 4; higher hugs the marks more.
+
+    With one class alone, pixels past a calibrated distance from it go to a class "other".
+    """
+    if isinstance(images, Image | np.ndarray) or isinstance(strokes, Strokes | np.ndarray):
+        raise CutlineError("learn takes lists; for one image, call learn([image], [strokes]).")
+
+    def lessons() -> Iterator[tuple[Image, Strokes]]:
+        for given, marks in itertools.zip_longest(images, strokes):
+            if given is None or marks is None:
+                raise CutlineError("Give one set of strokes for each image.")
+            image = as_image(given)
+            yield image, as_strokes(marks, image.shape)
+
+    return learn_colours(lessons(), names, ignore, order)
 
 
 def _sample(sample: Strokes | ArrayLike, image: Image) -> Array:

@@ -4,7 +4,9 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
+from cutline.batch.folders import Input
 from cutline.core.errors import CutlineError
+from cutline.io.folders import find_files
 
 
 def by_stem(files: list[Path]) -> dict[str, list[Path]]:
@@ -33,3 +35,16 @@ def pair_by_name(first: list[Path], second: list[Path]) -> list[tuple[Path, Path
             "add the missing files or remove these."
         )
     return [(left[stem][0], right[stem][0]) for stem in left]
+
+
+def pair_strokes(inputs: list[Input], strokes: Path) -> list[tuple[Input, Path]]:
+    """The images that have a stroke file of their name. Every stroke file must have its image."""
+    if not strokes.is_dir() and len(inputs) == 1:
+        return [(inputs[0], strokes)]
+    files, by_path = find_files([strokes]), {given.path: given for given in inputs}
+    marked = by_stem(files)
+    images = [path for stem, paths in by_stem(list(by_path)).items() if stem in marked for path in paths]
+    if strokes.is_dir() and len(inputs) <= len(images):
+        # Named images choose among the folder's strokes.
+        files = [path for stem in by_stem(images) for path in marked[stem]]
+    return [(by_path[image], marks) for image, marks in pair_by_name(images, files)]

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from cutline import __version__
-from cutline.cli import cut, demo, evaluate, methods, segment
+from cutline.cli import annotate, cut, demo, evaluate, learn, methods, options, segment
 from cutline.core.errors import CutlineError
 from cutline.io.atomic import discard_unfinished
 
@@ -26,9 +26,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, cut.cut, segment.segment, methods.methods):
-    app.command()(command)
-app.command(cls=evaluate.EvaluateCommand)(evaluate.evaluate)
+for command in (
+    demo.demo,
+    cut.cut,
+    annotate.annotate,
+    annotate.export,
+    segment.segment,
+    segment.superpixels,
+    learn.learn,
+    learn.apply,
+    evaluate.evaluate,
+    methods.methods,
+):
+    app.command(cls=options.Command)(command)
 
 
 def _print_version(wanted: bool) -> None:

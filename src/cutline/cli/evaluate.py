@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from cutline.cli.progress import progress
+from cutline.cli import options
+from cutline.cli.progress import progress_bars
 from cutline.core.errors import CutlineError
 from cutline.io.atomic import all_or_nothing, check_outputs, write_text
 
-_STANDARD_OUTPUT = "-"
 
 
 class Kind(enum.StrEnum):
@@ -23,28 +23,11 @@ class Kind(enum.StrEnum):
     superpixels = enum.auto()
 
 
-class EvaluateCommand(TyperCommand):
-    """Lets `--json` stand alone, which Typer has no setting for."""
-
-    def parse_args(self, context: Any, args: list[str]) -> list[str]:
-        if "--json" in args:
-            after = args.index("--json") + 1
-            value = "".join(args[after : after + 1])
-            if value != _STANDARD_OUTPUT and not value.lower().endswith(".json"):
-                args = [*args[:after], _STANDARD_OUTPUT, *args[after:]]
-        return super().parse_args(context, args)
-
-
 def evaluate(
     kind: Annotated[Kind, typer.Argument(metavar="masks|regions|boundaries|superpixels")],
     results: Annotated[Path, typer.Argument(metavar="RESULTS")],
     truth: Annotated[Path, typer.Argument(metavar="TRUTH")],
-    summary: Annotated[
-        Path | None,
-        typer.Option(
-            "--json", metavar="[FILE.json]", help="Write the summary as JSON, or print it so."
-        ),
-    ] = None,
+    summary: Annotated[Path | None, options.extra("Write the summary to a .json file, or print it so.", "--json")] = None,
     csv: Annotated[Path | None, typer.Option(help="Write each image's scores.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Plot boundary precision and recall.")] = None,
     thresholds: Annotated[int, typer.Option(min=1, max=9999, help="Levels to sweep.")] = 99,
@@ -70,14 +53,15 @@ def evaluate(
         check_ending(plot, PLOT_ENDINGS)
     pairs = evaluation.pair_files(results, truth)
     check_outputs([summary, csv, plot], [path for pair in pairs for path in pair])
-    bar = functools.partial(progress, label="Scoring")
-    if kind == Kind.masks:
-        report = evaluation.score_masks(pairs, bar, undecided if undecided >= 0 else None)
-    elif kind == Kind.superpixels:
-        report = evaluation.score_superpixels(pairs, bar)
-    else:
-        sweep = evaluation.score_regions if kind == Kind.regions else evaluation.score_boundaries
-        report = sweep(pairs, bar, thresholds, by_count)
+    with progress_bars() as show:
+        bar = functools.partial(show, label="Scoring", total=len(pairs))
+        if kind == Kind.masks:
+            report = evaluation.score_masks(pairs, bar, undecided if undecided >= 0 else None)
+        elif kind == Kind.superpixels:
+            report = evaluation.score_superpixels(pairs, bar)
+        else:
+            sweep = evaluation.score_regions if kind == Kind.regions else evaluation.score_boundaries
+            report = sweep(pairs, bar, thresholds, by_count)
 
     document = {
         "kind": kind,
@@ -86,7 +70,7 @@ def evaluate(
         "scores": report.summary,
     }
     text = json.dumps(document | ({"curve": report.curve} if report.curve else {}), indent=2)
-    print_json = str(summary) == _STANDARD_OUTPUT
+    print_json = summary == options.UNNAMED
     with all_or_nothing():
         if summary and not print_json:
             write_text(summary, text + "\n")

@@ -4,10 +4,24 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from cutline.core.errors import CutlineError
+from cutline.io.folders import IMAGE_ENDINGS
 from cutline.methods.table import Job, find_method, names
 
+# What an option whose file name is optional holds when it is given without one.
+UNNAMED = Path("-")
+_FILE_ENDINGS = {True: (".json",), False: (*IMAGE_ENDINGS, ".csv", ".npz", ".mat")}
+
+Images = Annotated[list[Path], typer.Argument(metavar="IMAGE|DIR|GLOB...")]
+Tile = Annotated[
+    int | None,
+    typer.Option(min=16, max=8192, help="Work in tiles of this side; huge TIFFs do so unasked."),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 Overlay = Annotated[Path | None, typer.Option(help="Also draw the result over the image.")]
 Settings = Annotated[
     list[str] | None,
@@ -26,6 +40,23 @@ Colours = Annotated[
         help="The stroke colours of class 1, 2, ... [default: green, then red or blue]",
     ),
 ]
+
+
+class Command(TyperCommand):
+    """Lets an option shown as [FILE] stand without its file name, which Typer has no setting for."""
+
+    def parse_args(self, context: Any, args: list[str]) -> list[str]:
+        optional = {name for p in self.params if p.metavar == "[FILE]" for name in p.opts}
+        completed = []
+        for arg, following in zip(args, [*args[1:], ""], strict=False):
+            names_file = following == str(UNNAMED) or following.lower().endswith(_FILE_ENDINGS[arg == "--json"])
+            completed += [arg, str(UNNAMED)] if arg in optional and not names_file else [arg]
+        return super().parse_args(context, completed)
+
+
+def extra(text: str, *names: str) -> Any:
+    """An output whose file name may be left out."""
+    return typer.Option(*names, metavar="[FILE]", help=text)
 
 
 def method_option(job: Job) -> Any:
@@ -47,7 +78,7 @@ def reading_options(page: str | None, bands: str | None, level: int) -> dict[str
     """Keyword arguments for `read_image`."""
     return {
         "page": page if page in (None, "all") else numbers(str(page), "N", int)[0],
-        "bands": None if bands is None else numbers(bands, "1,2,...", int),
+        "bands": None if bands is None else tuple(numbers(bands, "1,2,...", int)),
         "level": level,
     }
 

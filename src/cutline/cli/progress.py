@@ -1,18 +1,25 @@
-"""A progress bar with the time left, shown only on a terminal."""
+"""Progress bars with the time left, shown only on a terminal."""
 
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-Item = TypeVar("Item")
 
-
-def progress(
-    items: Sequence[Item] | Iterable[Item], label: str, total: int | None = None
-) -> Iterable[Item]:
+@contextlib.contextmanager
+def progress_bars() -> Iterator[Callable[..., Iterable[Any]]]:
+    """Yield `bar(items, label, total)`, which shows a bar while its items are taken."""
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
-    return track(
-        items, label, total, console=console, transient=True, disable=not console.is_terminal
-    )
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+
+        def bar(items: Iterable[Any], label: str, total: int) -> Iterator[Any]:
+            task = display.add_task(label, total=total)
+            for item in items:
+                yield item
+                display.advance(task)
+            display.remove_task(task)
+
+        yield bar

@@ -1,38 +1,116 @@
-"""`cutline segment`."""
+"""`cutline segment` and `cutline superpixels`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from cutline.cli import options
+from cutline.cli.batches import find_inputs, run_batch, working
+from cutline.core.errors import CutlineError
 from cutline.io.atomic import all_or_nothing, check_outputs
+from cutline.io.folders import IMAGE_ENDINGS
+
+Output = Annotated[
+    Path, typer.Option("--output", "-o", help="A .png or .tif for one image's labels, or a folder.")
+]
+Overlay = Annotated[Path | None, options.extra("Also draw the outlines over the image.")]
+Mean = Annotated[Path | None, options.extra("Also paint each region in its mean colour.")]
+Table = Annotated[Path | None, options.extra("Also write a CSV of the regions.")]
 
 
 def segment(
-    image: Path,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The label image.")],
+    images: options.Images,
+    output: Output,
     regions: Annotated[int | None, typer.Option(help="How many regions.")] = None,
-    level: Annotated[float | None, typer.Option(help="Where to cut the hierarchy.")] = None,
+    level: Annotated[float | None, typer.Option(help="Where to cut the hierarchy; 0 to 1 for auto.")] = None,
     method: Annotated[str, options.method_option("segment")] = "auto",
     settings: options.Settings = None,
-    overlay: options.Overlay = None,
-    mean: Annotated[Path | None, typer.Option(help="Also paint regions in mean colour.")] = None,
-    table: Annotated[Path | None, typer.Option(help="Also write a CSV of the regions.")] = None,
+    sample: Annotated[Path | None, typer.Option(help="Strokes on the object, for sms.")] = None,
+    pieces: Annotated[bool, typer.Option("--pieces", help="Split fuzzy classes into connected pieces.")] = False,
+    overlay: Overlay = None,
+    mean: Mean = None,
+    table: Table = None,
+    hierarchy: Annotated[Path | None, options.extra("Also save all levels, as .npz or ucm2 .mat.")] = None,
+    method_map: Annotated[
+        Path | None, options.extra("Also draw the topological map, eigenvectors or memberships.", "--map")
+    ] = None,
+    page: options.PageChoice = None,
+    bands: options.Bands = None,
+    pyramid_level: options.PyramidLevel = 0,
+    tile: options.Tile = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
-    """Split an image into regions."""
-    import cutline
+    """Split images into regions."""
+    from cutline.batch.folders import Input
+    from cutline.methods.table import find_method
 
-    check_outputs([output, overlay, mean, table], [image])
-    photo = cutline.read_image(image)
-    chosen = options.method_settings("segment", method, settings)
-    result = cutline.segment(photo, regions, level=level, method=method, **chosen)
-    with all_or_nothing():
-        cutline.write_labels(output, result.labels, photo)
-        if overlay:
-            cutline.write_overlay(overlay, photo, result)
-        if mean:
-            cutline.write_mean_colours(mean, photo, result.labels)
-        if table:
-            cutline.write_table(table, photo, result.labels)
-    typer.echo(f"Wrote {result.count} regions to {output}.")
+    if regions is not None and level is not None:
+        raise CutlineError("Give either --regions or --level, not both.")
+    job: dict[str, Any] = {"job": "segment", "method": method, "count": regions, "level": level, "pieces": pieces}
+    if sample is not None:
+        find_method("segment", method).check({"sample": sample})
+        job["sample"] = Input(sample.resolve())
+        job["sample_stamp"] = job["sample"].stamp()
+    extras = {"overlay": overlay, "mean": mean, "table": table, "hierarchy": hierarchy, "map": method_map}
+    reading = options.reading_options(page, bands, pyramid_level)
+    _split(job | {"tile": tile}, settings, images, reading, output, extras, scheduler)
+
+
+def superpixels(
+    images: options.Images,
+    output: Output,
+    count: Annotated[int | None, typer.Option(help="How many.  [default: 600]")] = None,
+    method: Annotated[str, options.method_option("superpixels")] = "auto",
+    settings: options.Settings = None,
+    overlay: Overlay = None,
+    mean: Mean = None,
+    table: Table = None,
+    page: options.PageChoice = None,
+    bands: options.Bands = None,
+    pyramid_level: options.PyramidLevel = 0,
+    tile: options.Tile = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Split images into small connected pieces."""
+    job = {"job": "superpixels", "method": method, "count": count, "level": None, "tile": tile}
+    reading = options.reading_options(page, bands, pyramid_level)
+    _split(job, settings, images, reading, output, {"overlay": overlay, "mean": mean, "table": table}, scheduler)
+
+
+def _split(
+    fields: dict[str, Any],
+    settings: list[str] | None,
+    images: list[Path],
+    reading: dict[str, Any],
+    output: Path,
+    extras: dict[str, Path | None],
+    scheduler: str | None,
+) -> None:
+    from cutline.batch.folders import in_tiles
+    from cutline.batch.splitting import EXTRAS, SplitJob
+    from cutline.core.arrays import whole_number
+    from cutline.io.write import EXACT_ENDINGS, check_ending
+
+    if fields["count"] is not None:
+        whole_number(fields["count"], "The number of regions")
+    wanted = {key: path for key, path in extras.items() if path is not None}
+    chosen = options.method_settings(fields["job"], fields["method"], settings)
+    job, inputs = SplitJob(**fields, options=chosen, extras=tuple(wanted)), find_inputs(images, reading)
+    if output.suffix.lower() not in IMAGE_ENDINGS:
+        if named := [key for key, path in wanted.items() if path != options.UNNAMED]:
+            raise CutlineError(f"With a folder for -o, --{named[0]} takes no file name; put it last.")
+        run_batch(job, inputs, output, scheduler)
+        return
+    if len(inputs) > 1:
+        raise CutlineError(f"There are {len(inputs)} images; give a folder for -o.")
+    check_ending(output, EXACT_ENDINGS)
+    for key, path in wanted.items():
+        if path == options.UNNAMED:
+            wanted[key] = output.with_name(f"{output.stem}-{key}{EXTRAS[key][1]}")
+    check_outputs([output, *wanted.values()], [inputs[0].path, job.sample and job.sample.path])
+    with working(scheduler) as (_, tiles, _), all_or_nothing():
+        row, _ = job.write(inputs[0], output, wanted, tiles if in_tiles(inputs[0], job.tile) else None)
+    if row["notes"]:
+        typer.echo(row["notes"], err=True)
+    typer.echo(f"Found {row['count']} {row['kind']}.\nWrote {', '.join(map(str, [output, *wanted.values()]))}.")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cutline.core.arrays import Array, plain
 from cutline.core.errors import CutlineError
-from cutline.core.scaling import TOP, to_levels, white_point
+from cutline.core.scaling import TOP, band_ranges, to_levels, white_point
 
 MAX_PIXELS = 300_000_000
 MAX_BANDS = 512
@@ -81,6 +81,11 @@ class Image:
     def bands(self) -> int:
         return self.pixels.shape[2]
 
+    def crop(self, rows: slice, columns: slice) -> "Image":
+        """A part of the image on the scale of the whole, with nothing of the file's."""
+        valid = None if self.valid is None else self.valid[rows, columns]
+        return Image.of_levels(self.levels[rows, columns], valid, self.white is not None)
+
     @cached_property
     def has_data(self) -> Array:
         """`valid` as an array even when every pixel is valid, for kernels."""
@@ -94,7 +99,7 @@ class Image:
     @cached_property
     def levels(self) -> Array:
         """uint16 (H, W, C) on the one scale that all methods share; 0 where there is no data."""
-        return to_levels(self.pixels, self.valid, self.white)
+        return to_levels(self.pixels, self.valid, band_ranges(self.pixels, self.valid, self.white))
 
 
 def as_image(image: Image | ArrayLike) -> Image:

@@ -29,7 +29,7 @@ def white_point(pixels: Array, valid: Array | None) -> float | None:
     return white if white is None or high == 0 or high >= white / 20 else None
 
 
-def band_range(band: Array) -> tuple[float, float]:
+def _band_range(band: Array) -> tuple[float, float]:
     """The values that map to 0 and `TOP`: the least and the greatest, short of far outliers."""
     low, high = float(band.min()), float(band.max())
     sample = band[:: band.size // _PERCENTILE_SAMPLE + 1].astype(np.float64)
@@ -38,20 +38,22 @@ def band_range(band: Array) -> tuple[float, float]:
     return (max(low, first - reach), min(high, last + reach)) if reach > 0 else (low, high)
 
 
-def to_levels(pixels: Array, valid: Array | None, white: float | None) -> Array:
-    """Map RGB from black to `white`, or, with no `white`, stretch each band over its range."""
+def band_ranges(pixels: Array, valid: Array | None, white: float | None) -> list[tuple[float, float]]:
+    """For each band, the stored values of 0 and `TOP`: black and `white`, or the band's range."""
+    if white is not None or (valid is not None and not valid.any()):
+        return [(0.0, white or 0.0)] * pixels.shape[2]
+    bands = np.moveaxis(pixels, 2, 0)
+    return [_band_range(band.ravel() if valid is None else band[valid]) for band in bands]
+
+
+def to_levels(pixels: Array, valid: Array | None, ranges: list[tuple[float, float]]) -> Array:
     levels = np.zeros(pixels.shape, np.uint16)
-    if white == 255 and pixels.dtype == np.uint8:
+    if pixels.dtype == np.uint8 and set(ranges) == {(0, 255)}:
         np.multiply(pixels, np.uint16(TOP // 255), out=levels)
-    elif valid is None or valid.any():
-        for index in range(pixels.shape[2]):
-            band = pixels[..., index]
-            if white is None:
-                low, high = band_range(band.ravel() if valid is None else band[valid])
-            else:
-                low, high = 0.0, white
+    else:
+        for band, (low, high) in enumerate(ranges):
             if high > low:
-                _stretch(band, low, high, levels[..., index])
+                _stretch(pixels[..., band], low, high, levels[..., band])
     if valid is not None:
         levels[~valid] = 0
     return levels

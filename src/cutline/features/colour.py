@@ -126,3 +126,20 @@ def hsv_cone(image: Image) -> Array:
     )
     hue = sixths / np.maximum(chroma, 1e-9) * np.float32(np.pi / 3)
     return np.dstack([value, chroma * np.sin(hue), chroma * np.cos(hue)])
+
+
+def photo_colours(image: Image) -> Array:
+    """float32 (H, W, 3): any bands as the Lab of a photo, for models that were fitted on photos.
+
+    One band is a grey photo, and two or three are shown as false colour. Of more, the leading
+    principal component is the lightness and the next two are the chroma.
+    """
+    if image.white is not None:
+        return lab(image)
+    if image.bands in (2, 3):
+        return lab(Image.of_levels(image.levels[..., [0, 1, 2 % image.bands]], None, rgb=True))
+    colours = np.zeros((*image.shape, 3), np.float32)
+    colours[..., : image.bands] = lab(three_bands(image))
+    if image.bands > 3:
+        colours[..., 1:] -= colours[image.has_data][:, 1:].mean(axis=0)
+    return colours

@@ -11,6 +11,8 @@ from cutline.core.errors import CutlineError
 
 PathLike = str | os.PathLike[str]
 
+DRAFT_PATTERN = ".cutline-*.part"
+
 _unfinished: set[Path] = set()
 _held: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("held", default=None)
 
@@ -42,7 +44,7 @@ def atomic_path(path: PathLike, *inputs: PathLike | None) -> Iterator[Path]:
     """Yield a hidden file beside `path` to write to, and move it into place on success."""
     target = Path(path)
     check_outputs([target], inputs)
-    draft = target.with_name(f".cutline-{secrets.token_hex(6)}.part")
+    draft = target.with_name(DRAFT_PATTERN.replace("*", secrets.token_hex(6)))
     _unfinished.add(draft)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -65,6 +67,9 @@ def atomic_path(path: PathLike, *inputs: PathLike | None) -> Iterator[Path]:
 @contextlib.contextmanager
 def all_or_nothing() -> Iterator[None]:
     """Hold back the files written in this block until every one of them is complete."""
+    if _held.get() is not None:
+        yield
+        return
     held: list[tuple[Path, Path]] = []
     token = _held.set(held)
     try:

@@ -9,6 +9,7 @@ from cutline.core.arrays import Array
 from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.regions import Regions
+from cutline.core.segmentation import SoftLabels
 from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
 
 _GOLDEN_TURN = 0.381966
@@ -74,3 +75,22 @@ def mean_colours(image: Image, labels: Array) -> Array:
     check_size(labels, image)
     regions = Regions(labels, int(labels.max()))
     return regions.paint(np.rint(regions.means(display(image))).astype(np.uint8))
+
+
+def heat(values: Array) -> Array:
+    """uint8 (..., 3) colours for values from 0 to 1."""
+    from matplotlib import colormaps
+
+    return colormaps["viridis"](values, bytes=True)[..., :3]
+
+
+def sheet(soft: SoftLabels, columns: int = 4) -> Array:
+    """A small picture of each score, stretched over its own range, side by side."""
+    step = max(soft.regions.labels.shape) // 500 + 1
+    small = Regions(soft.regions.labels[::step, ::step], soft.regions.count)
+    values = (soft.values - soft.values.min(axis=0)) / np.maximum(np.ptp(soft.values, axis=0), 1e-30)
+    blank = np.zeros((*small.labels.shape, 3), np.uint8)
+    panels = [small.paint(heat(column)) for column in values.T] or [blank]
+    columns = min(columns, len(panels))
+    panels += [blank] * (-len(panels) % columns)
+    return np.vstack([np.hstack(panels[i : i + columns]) for i in range(0, len(panels), columns)])

@@ -27,13 +27,16 @@ def read_image(
     raster = read_raster(path, page, level)
     with reading(path):
         image = raster.image(bands)
-    if image.georeference is not None and raster.alpha is not None and bands is None:
-        logging.getLogger("cutline").info(
-            "%s: band %d is tagged as transparency; if it holds data, list it in --bands.",
-            path.name,
-            raster.alpha + 1,
-        )
+    mention_alpha(image)
     return image
+
+
+def mention_alpha(image: Image) -> None:
+    """Survey software sometimes tags a near-infrared band as transparency."""
+    if image.georeference is not None and image.alpha is not None and image.path is not None:
+        roles = "red, green, blue" if image.rgb else f"{image.bands} of data"
+        message = "%s: the bands are %s, and transparency; if that one is data, list it in --bands."
+        logging.getLogger("cutline").info(message, image.path.name, roles)
 
 
 def read_raster(path: Path, page: Page = None, level: int = 0) -> Raster:

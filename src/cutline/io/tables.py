@@ -1,14 +1,14 @@
 """CSV tables, and the table of regions."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy import ndimage
 
 from cutline.core.arrays import Array
 from cutline.core.image import Image
 from cutline.core.regions import Regions
+from cutline.core.statistics import Statistics
 from cutline.io.atomic import PathLike, atomic_path
 from cutline.io.pictures import check_size
 
@@ -41,26 +41,17 @@ def _cell(value: object) -> object:
 def write_table(path: PathLike, image: Image, labels: Array) -> None:
     """Write a row for each label: area, centre, box, and each band's mean and deviation."""
     check_size(labels, image)
-    regions = Regions(labels, int(labels.max()))
-    columns = {"label": np.arange(1, regions.count + 1), "pixels": regions.areas}
+    write_statistics(path, Statistics.of(Regions(labels, int(labels.max())), image.pixels), image)
+
+
+def write_statistics(path: PathLike, statistics: Statistics, image: Image) -> None:
+    areas = statistics.areas
+    columns = {"label": np.arange(1, len(areas) + 1), "pixels": areas}
     if image.pixel_size is not None:
-        columns[f"area_{image.pixel_unit}2"] = regions.areas * np.prod(image.pixel_size)
-    columns["x"], columns["y"] = regions.centroids.T
-    boxes = [
-        (box[1].start, box[0].start, box[1].stop, box[0].stop) if box else (0, 0, 0, 0)
-        for box in ndimage.find_objects(regions.labels)
-    ]
-    columns.update(zip(("x0", "y0", "x1", "y1"), np.reshape(boxes, (-1, 4)).T, strict=True))
-    columns.update(_band_statistics(image, regions))
-    rows = zip(*(column[regions.areas > 0].tolist() for column in columns.values()), strict=True)
+        columns[f"area_{image.pixel_unit}2"] = areas * np.prod(image.pixel_size)
+    columns.update(zip(("x", "y"), statistics.centres.T, strict=True))
+    columns.update(zip(("x0", "y0", "x1", "y1"), statistics.boxes.T, strict=True))
+    for band, (means, variances) in enumerate(zip(statistics.means.T, statistics.variances.T, strict=True), 1):
+        columns[f"mean_{band}"], columns[f"sd_{band}"] = means, np.sqrt(variances)
+    rows = zip(*(column[areas > 0].tolist() for column in columns.values()), strict=True)
     write_csv(path, list(columns), rows, image.path)
-
-
-def _band_statistics(image: Image, regions: Regions) -> Iterator[tuple[str, Array]]:
-    inside = regions.labels > 0
-    nodes, areas = regions.labels[inside] - 1, np.maximum(regions.areas, 1)
-    for band in range(image.bands):
-        values = image.pixels[..., band][inside].astype(np.float64)
-        means = np.bincount(nodes, values) / areas
-        yield f"mean_{band + 1}", means
-        yield f"sd_{band + 1}", np.sqrt(np.bincount(nodes, (values - means[nodes]) ** 2) / areas)

@@ -49,13 +49,18 @@ class TiffReader:
                 self._planes = [_Plane(path, series, i) for i in _band_pages(series, plane)]
             masks = [s for s in _levels(file) if s.keyframe.is_mask and s.shape == self.shape]
             self._mask = _Plane(path, masks[0], 0) if masks else None
-            shrink = base.imagewidth / key.imagewidth, base.imagelength / key.imagelength
-            self._extras = {"path": path, **read_placement(file, base, shrink)}
+            self.shrink = base.imagewidth / key.imagewidth, base.imagelength / key.imagelength
+            self._extras = {"path": path, **read_placement(file, base, self.shrink)}
             if key.photometric != PHOTOMETRIC.SEPARATED:
                 self._extras["profile"] = base.iccprofile
             nodata = base.tags.valueof(NODATA_TAG)
             self._nodata = float(nodata.replace(",", ".")) if nodata else None
             self._colormap = key.colormap if key.photometric == PHOTOMETRIC.PALETTE else None
+
+    @property
+    def in_strips(self) -> bool:
+        """Whether reading part of a row costs as much as reading all of it."""
+        return not self._key.is_tiled
 
     def read(self, window: Window | None = None) -> Raster:
         """The samples in a window of the stored frame, or all of them."""

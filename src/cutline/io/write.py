@@ -115,3 +115,8 @@ def _write_exact(
             tags.update(photometric="rgb" if rgb else "minisblack", extrasamples=extras)
             tags.update(planarconfig="contig", iccprofile=profile)
         tifffile.imwrite(draft, values, compression="zlib", metadata=None, **tags)
+
+
+def label_ending(image: Image, highest: int) -> str:
+    """PNG, unless the ids or the image's position or pixel size need a TIFF."""
+    return ".tif" if highest > 65535 or image.georeference or image.pixel_size else ".png"

@@ -60,7 +60,7 @@ def ffcm(
     level: float | None,
     *,
     superpixels: int = 60,
-    position: float = 60.0,
+    position: float = 15.0,
     radius: int = 3,
     fuzzifier: float = 2.0,
     rounds: int = 50,

@@ -22,6 +22,8 @@ from cutline.solvers.linkage import average_linkage
 from cutline.solvers.spectral import eigenvectors
 
 _SPECTRAL_WEIGHT = {True: 0.0074, False: 0.0090}
+# The published weights assume cues on another scale. `benchmarks.gpb` chose these gains on train.
+GAINS = {"multiscale": 10.0, "local": 7.0, "spectral": 0.7}
 _TEXTON_SAMPLE = 10_000
 _CELL = 8
 _SMOOTHING_STEPS = 2
@@ -42,15 +44,16 @@ def gpb(image: Image | ArrayLike, *, thin: bool = False) -> Array:
 def oriented_gpb(image: Image) -> Array:
     """float32 (8, H, W): the weighted sum of local and spectral cues, before the sigmoid."""
     local, spectral = gpb_parts(without_gaps(image))
-    return local + np.float32(_SPECTRAL_WEIGHT[image.white is not None]) * spectral
+    return GAINS["local"] * local + GAINS["spectral"] * spectral
 
 
-def gpb_parts(image: Image) -> tuple[Array, Array]:
+def gpb_parts(image: Image, gain: float = GAINS["multiscale"]) -> tuple[Array, Array]:
+    """The local and the spectral cues, each under its published weights."""
     texture = texture_responses(image)
     sample = np.ascontiguousarray(texture[:: len(texture) // _TEXTON_SAMPLE + 1])
     textons = nearest_centres(texture, k_means(sample, np.ones(len(sample)), TEXTONS, rounds=15))
     multiscale, local = local_cues(image, textons.reshape(image.shape))
-    affinity = PixelAffinity((1.2 * thinned(multiscale)).clip(0, 1))
+    affinity = PixelAffinity((1.2 * gain * thinned(multiscale)).clip(0, 1))
     # The eigenvectors are found on small pieces that cross no contour, then refined on pixels.
     y, x = np.indices(image.shape) // _CELL
     basins = _basins(multiscale, image.has_data).labels
@@ -60,7 +63,8 @@ def gpb_parts(image: Image) -> tuple[Array, Array]:
         1
     ]
     vectors = np.pad(vectors, ((0, 0), (0, VECTORS - vectors.shape[1]))).astype(np.float32)
-    return local, spectral_cue(*affinity.refine(pieces.paint(vectors), _SMOOTHING_STEPS))
+    spectral = spectral_cue(*affinity.refine(pieces.paint(vectors), _SMOOTHING_STEPS))
+    return local, _SPECTRAL_WEIGHT[image.white is not None] * spectral
 
 
 def segment(image: Image, regions: int | None, level: float | None) -> Segmentation:

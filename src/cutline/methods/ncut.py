@@ -26,6 +26,8 @@ _COMPACTNESS = 15.0
 _LEAST_LEAVES = 24
 _DEFAULT_KWAY = 6
 _PICTURES = 8
+# Added to every likeness of features; without it the cheapest cuts chip off odd specks.
+_FLOOR = 0.01
 # Neighbours always keep a trace of a link, so that no part is left with no volume.
 _LEAST_WEIGHT = 1e-6
 
@@ -50,7 +52,7 @@ def recursive(
     *,
     features: str = "colour",
     superpixels: int = 400,
-    sigma: float = 0.1,
+    sigma: float = 0.05,
     sigma_space: float = 4.0,
     radius: float = 5.0,
     limit: float = 0.04,
@@ -71,7 +73,7 @@ def simultaneous(
     *,
     features: str = "colour",
     superpixels: int = 400,
-    sigma: float = 0.1,
+    sigma: float = 0.05,
     sigma_space: float = 4.0,
     radius: float = 5.0,
     vectors: bool = False,
@@ -120,7 +122,7 @@ class _Problem:
         places = self.nodes.centroids / np.sqrt(self.nodes.areas.mean())
         pairs = nearby_pairs(places, positive_number(radius, "radius"))
         spread = (pairs.weights / positive_number(sigma_space, "sigma_space")) ** 2
-        weights = pairs.with_weights(np.exp(-squared_gaps(values, pairs) - spread))
+        weights = pairs.with_weights((np.exp(-squared_gaps(values, pairs)) + _FLOOR) * np.exp(-spread))
         trace = self.touching.with_weights(np.full(len(self.touching.tails), _LEAST_WEIGHT))
         self.affinity: Matrix = _with_unit_diagonal(weights.matrix() + trace.matrix())
 

@@ -10,6 +10,7 @@ from cutline.core.image import Image
 from cutline.core.scaling import TOP
 from cutline.core.segmentation import Segmentation
 from cutline.features.colour import lab
+from cutline.io import pictures
 from cutline.methods.mumford_shah import segment_features
 from cutline.solvers.polynomial import PolynomialMahalanobis
 
@@ -48,3 +49,21 @@ def segment(
     features = np.dstack([lab(image), topology * np.float32(positive_number(weight, "weight"))])
     result = segment_features(features, image.has_data, regions, level)
     return replace(result, details={**result.details, "metric": metric, "map": topology})
+
+
+def topological_pictures(image: Image, metric: PolynomialMahalanobis) -> tuple[Array, Array]:
+    """The map drawn over the image, and over a plane of colours; uint8 RGB of equal height.
+
+    The plane passes through the sample's mean along its two widest directions. Contour lines on
+    it show the map, and the colours that are unlike the sample are dimmed.
+    """
+    over_image = pictures.heat(likeness(metric, image.levels)) // 4 * 3 + pictures.display(image) // 4
+    side, whitening = image.shape[0], metric.levels[0].whitening
+    axes = np.linalg.eigh(whitening.T @ whitening)[1].T[[0, 1 % image.bands]]
+    offsets = np.stack(np.meshgrid(*[np.linspace(-0.6, 0.6, min(side, 1000)) * TOP] * 2), axis=2)
+    colours = metric.centre + offsets @ (axes * [[1], [image.bands > 1]])
+    values = likeness(metric, colours)
+    plane = pictures.display(Image.of_levels(colours.clip(0, TOP).astype(np.uint16), None, False))
+    plane = (plane * (0.4 + 0.6 * values[..., None])).astype(np.uint8)
+    plane[pictures.outlines(np.digitize(values, (0.03, 0.06, 0.12, 0.25, 0.5, 0.85)))] = 255
+    return over_image, np.pad(plane, ((0, side - len(plane)), (0, 0), (0, 0)))

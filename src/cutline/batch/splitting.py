@@ -1,0 +1,108 @@
+"""Run `segment` or `superpixels` on a file, and write what was asked for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from cutline import api
+from cutline.batch import mosaic
+from cutline.batch.folders import MAPS, MEANS, OVERLAYS, Input, Row, TileMap
+from cutline.core.errors import CutlineError
+from cutline.core.image import Image
+from cutline.core.segmentation import Segmentation
+from cutline.io import pictures, write
+from cutline.io.hierarchies import save_hierarchy
+from cutline.io.strokes import read_strokes
+from cutline.io.tables import write_statistics, write_table
+from cutline.io.tiles import write_tiled_labels
+
+# Each optional output's folder and ending in a run over many files.
+EXTRAS = {
+    "overlay": (OVERLAYS, ".jpg"),
+    "mean": (MEANS, ".png"),
+    "table": ("tables", ".csv"),
+    "hierarchy": ("hierarchies", ".npz"),
+    "map": (MAPS, ".png"),
+}
+
+
+@dataclass(frozen=True)
+class SplitJob:
+    """`extras` are keys of `EXTRAS`. `pieces` splits classes into their connected pieces."""
+
+    job: Literal["segment", "superpixels"]
+    method: str
+    count: int | None
+    level: float | None
+    options: dict[str, Any]
+    extras: tuple[str, ...]
+    sample: Input | None = None
+    sample_stamp: tuple[int, int] | None = None
+    pieces: bool = False
+    tile: int | None = None
+
+    def run(self, given: Input, folder: Path, name: str, tiles: TileMap | None) -> tuple[Row, list[Path]]:
+        paths = {key: folder / EXTRAS[key][0] / f"{name}{EXTRAS[key][1]}" for key in self.extras}
+        row, labels = self.write(given, folder / f"{name}.auto", paths, tiles)
+        return row, [labels, *paths.values()]
+
+    def write(self, given: Input, labels: Path, extras: dict[str, Path], tiles: TileMap | None) -> tuple[Row, Path]:
+        """Return the table row and the labels' path, whose ending is chosen if it is ".auto"."""
+        if tiles is not None and (self.method == "auto" or self.tile):
+            labels = labels.with_suffix(".tif") if labels.suffix == ".auto" else labels
+            return self._write_tiled(given, labels, extras, tiles), labels
+        image = given.open().whole
+        result = self._split(image)
+        if labels.suffix == ".auto":
+            labels = labels.with_suffix(write.label_ending(image, result.count))
+        write.write_labels(labels, result.labels, image)
+        if "overlay" in extras:
+            write.write_overlay(extras["overlay"], image, result)
+        if "mean" in extras:
+            write.write_mean_colours(extras["mean"], image, result.labels)
+        if "table" in extras:
+            write_table(extras["table"], image, result.labels)
+        if "hierarchy" in extras:
+            if result.hierarchy is None:
+                raise CutlineError(f"The method {self.method} builds no hierarchy; leave --hierarchy out.")
+            save_hierarchy(extras["hierarchy"], result.hierarchy)
+        if "map" in extras:
+            write.write_picture(extras["map"], _method_map(image, result))
+        return {"count": result.count, "kind": result.kind, "notes": " ".join(result.notes)}, labels
+
+    def _split(self, image: Image) -> Segmentation:
+        if self.job == "superpixels":
+            return api.superpixels(image, self.count, self.method, **self.options)
+        options = self.options | ({"sample": read_strokes(self.sample.path, image)} if self.sample else {})
+        if "map" in self.extras and self.method.startswith("ncut"):
+            options["vectors"] = True
+        result = api.segment(image, self.count, level=self.level, method=self.method, **options)
+        return result.pieces() if self.pieces else result
+
+    def _write_tiled(self, given: Input, labels: Path, extras: dict[str, Path], tiles: TileMap) -> Row:
+        if self.method != "auto" or {"hierarchy", "map"} & set(extras):
+            raise CutlineError("Tiles take only the method auto and keep no hierarchy; use a pyramid level.")
+        write.check_ending(labels, write.TIFF_ENDINGS)
+        level = 0.2 if self.job == "superpixels" else self.level
+        result = mosaic.Mosaic(given, self.tile or mosaic.TILE, self.count, level, tiles)
+        write_tiled_labels(labels, result.source, np.min_scalar_type(result.count), result.labels())
+        if "overlay" in extras:
+            result.thumbnail.write(extras["overlay"], tint=False)
+        if "mean" in extras:
+            write.write_mean_colours(extras["mean"], result.thumbnail.image(), result.thumbnail.labels)
+        if "table" in extras:
+            write_statistics(extras["table"], result.statistics, result.source.corner)
+        return {"count": result.count, "kind": "regions", "notes": "Worked tile by tile."}
+
+
+def _method_map(image: Image, result: Segmentation) -> Any:
+    """The topological map beside its colour plane, or a sheet of eigenvectors or memberships."""
+    from cutline.methods.sms import topological_pictures
+
+    if "metric" in result.details:
+        return np.hstack(topological_pictures(image, result.details["metric"]))
+    if result.soft is None:
+        raise CutlineError("Only sms, the normalized cuts and fuzzy methods have a --map.")
+    return pictures.sheet(result.soft)

@@ -1,0 +1,43 @@
+"""A small overlay of a large result, put together from its tiles."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cutline.core.arrays import Array
+from cutline.core.image import Image
+from cutline.io import pictures
+from cutline.io.tiff import Window
+from cutline.io.tiles import Source
+from cutline.io.write import write_picture
+
+_LONGEST_SIDE = 1400
+
+
+def thumbnail_step(shape: tuple[int, int]) -> int:
+    return -(-max(shape) // _LONGEST_SIDE)
+
+
+def sampled(values: Array, window: Window, step: int) -> Array:
+    """The window's values that lie on the whole image's grid of every `step`-th pixel."""
+    return values[-window[0].start % step :: step, -window[1].start % step :: step].copy()
+
+
+class Thumbnail:
+    def __init__(self, source: Source) -> None:
+        self.step, self.first = thumbnail_step(source.shape), source.corner
+        shape = tuple(-(-side // self.step) for side in source.shape)
+        self.pixels = np.zeros((*shape, self.first.bands), self.first.pixels.dtype)
+        self.labels = np.zeros(shape, np.int32)
+
+    def place(self, target: Array, window: Window, samples: Array) -> None:
+        """Put what `sampled` gave into `pixels` or `labels`."""
+        top, left = (-(-side.start // self.step) for side in window)
+        target[top : top + samples.shape[0], left : left + samples.shape[1]] = samples
+
+    def image(self) -> Image:
+        return Image(self.pixels, self.labels > 0, self.first.rgb, profile=self.first.profile, path=self.first.path)
+
+    def write(self, path: Path, tint: bool) -> None:
+        image = self.image()
+        write_picture(path, pictures.overlay(image, self.labels, tint), image)

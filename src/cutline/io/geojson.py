@@ -1,0 +1,59 @@
+"""Outlines as GeoJSON: in pixels for QuPath, or in longitude and latitude for a GIS."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from cutline.core.arrays import Array
+from cutline.core.errors import CutlineError
+from cutline.core.image import Image
+from cutline.io.atomic import atomic_path
+
+Add = Callable[[Any, dict[str, Any]], None]
+
+
+@contextlib.contextmanager
+def feature_file(path: Path) -> Iterator[Add]:
+    """Yield a function that writes one (geometry, properties), so that none need be kept."""
+    with atomic_path(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write('{"type": "FeatureCollection", "features": [')
+        separator = "\n"
+
+        def add(geometry: Any, properties: dict[str, Any]) -> None:
+            nonlocal separator
+            file.write(f'{separator}{{"type": "Feature", "geometry": {shapely.to_geojson(geometry)}, ')
+            file.write(f'"properties": {json.dumps(properties)}}}')
+            separator = ",\n"
+
+        yield add
+        file.write("\n]}\n")
+
+
+def qupath_properties(kind: str, name: str, colour: Sequence[int]) -> dict[str, Any]:
+    """`kind` is "annotation" or "detection"."""
+    return {"objectType": kind, "classification": {"name": name, "color": [int(c) for c in colour]}}
+
+
+def to_longitude_latitude(image: Image) -> Callable[[Any], Any]:
+    """A function that moves geometries from a georeferenced image's pixels to WGS 84."""
+    try:
+        import rasterio
+        import rasterio.warp
+    except ImportError:
+        raise CutlineError("Outlines of a GeoTIFF need a package; run `pip install rasterio`.") from None
+    with rasterio.open(image.path) as file:
+        system = file.crs
+    if system is None or image.georeference is None:
+        raise CutlineError("Its coordinate system is not given, so outlines cannot be placed.")
+    matrix = np.reshape(image.georeference.transform, (2, 3))
+
+    def move(points: Array) -> Array:
+        ground = matrix[:, :2] @ points.T + matrix[:, 2:]
+        return np.transpose(rasterio.warp.transform(system, "EPSG:4326", *ground))
+
+    return lambda geometries: shapely.orient_polygons(shapely.transform(geometries, move))

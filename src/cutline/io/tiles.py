@@ -1,0 +1,123 @@
+"""Read an image window by window, and write labels band by band."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from numpy.typing import DTypeLike
+
+from cutline.core.arrays import Array
+from cutline.core.errors import CutlineError
+from cutline.core.image import Image
+from cutline.io.atomic import atomic_path
+from cutline.io.pictures import PALETTE
+from cutline.io.raster import Page, reading
+from cutline.io.read import is_tiff, mention_alpha, read_image
+from cutline.io.tiff import TiffReader, Window
+from cutline.io.tiff_tags import placement_tags
+
+MAX_TILED_PIXELS = 100_000_000_000
+
+_STORED_TILE = 512
+
+
+class Source:
+    """An image file. An upright TIFF is read by window; any other is read whole on first use."""
+
+    def __init__(self, path: Path, page: Page = None, bands: Sequence[int] | None = None, level: int = 0) -> None:
+        self.path, self._page, self._bands, self._level = path, page, bands, level
+        with reading(path):
+            reader = TiffReader(path, page, level) if is_tiff(path) else None
+            self._reader = reader if reader and reader.orientation == 1 else None
+            if self.windowed_pixels > MAX_TILED_PIXELS:
+                raise CutlineError(f"It has over {MAX_TILED_PIXELS:,} pixels; use a pyramid level.")
+
+    @cached_property
+    def whole(self) -> Image:
+        return read_image(self.path, page=self._page, bands=self._bands, level=self._level)
+
+    @property
+    def windowed_pixels(self) -> int:
+        """Its size if it can be read by window, and 0 otherwise; no pixel is read."""
+        return self._reader.shape[0] * self._reader.shape[1] if self._reader else 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._reader.shape if self._reader else self.whole.shape
+
+    @property
+    def shrink(self) -> tuple[float, float]:
+        """How many full-size pixels one of this pyramid level spans, as (x, y)."""
+        return self._reader.shrink if self._reader else (1.0, 1.0)
+
+    @cached_property
+    def corner(self) -> Image:
+        """The first pixel, which carries the file's bands, position and pixel size."""
+        if not self._reader:
+            return self.whole
+        image = self.read((slice(0, 1), slice(0, 1)))
+        mention_alpha(image)
+        return image
+
+    def read(self, window: Window) -> Image:
+        if not self._reader:
+            valid = self.whole.valid
+            return Image(self.whole.pixels[window], None if valid is None else valid[window], self.whole.rgb)
+        with reading(self.path):
+            return self._reader.read(window).image(self._bands)
+
+    def windows(self, side: int, any_shape: bool = False) -> list[Window]:
+        """Squares in raster order; with `any_shape`, whole rows of equal area if those read faster."""
+        (height, width), tall, wide = self.shape, side, side
+        if any_shape and self._reader and self._reader.in_strips:
+            tall, wide = max(side * side // width, 1), width
+        return [
+            (slice(y, min(y + tall, height)), slice(x, min(x + wide, width)))
+            for y, x in itertools.product(range(0, height, tall), range(0, width, wide))
+        ]
+
+
+def write_tiled_labels(path: Path, source: Source, dtype: DTypeLike, tiles: Iterable[Array]) -> None:
+    """Write a tiled TIFF that lies where `source` does, from its windows' labels in raster order."""
+    height, width = source.shape
+    tags = placement_tags(source.corner, nodata=True)
+    if np.dtype(dtype) == np.uint8:
+        tags.update(photometric="palette", colormap=PALETTE.T * np.uint16(257))
+    with atomic_path(path, source.path) as draft:
+        tifffile.imwrite(
+            draft,
+            _stored_tiles(tiles, width, dtype),
+            shape=(height, width),
+            dtype=dtype,
+            tile=(_STORED_TILE, _STORED_TILE),
+            bigtiff=height * width * np.dtype(dtype).itemsize > 2**31,
+            compression="zlib",
+            compressionargs={"level": 1},
+            maxworkers=1,
+            metadata=None,
+            **tags,
+        )
+
+
+def _stored_tiles(tiles: Iterable[Array], width: int, dtype: DTypeLike) -> Iterator[Array]:
+    """Cut windows of any size into the file's own tiles."""
+    rows, band, filled = np.empty((0, width), dtype), np.empty((0, 0), dtype), 0
+
+    def cut(block: Array) -> Iterator[Array]:
+        for y, x in itertools.product(range(0, len(block), _STORED_TILE), range(0, width, _STORED_TILE)):
+            yield block[y : y + _STORED_TILE, x : x + _STORED_TILE]
+
+    for tile in tiles:
+        if filled == 0:
+            band = np.empty((len(rows) + len(tile), width), dtype)
+            band[: len(rows)] = rows
+        band[len(rows) :, filled : filled + tile.shape[1]] = tile
+        filled = (filled + tile.shape[1]) % width
+        if filled == 0:
+            whole = len(band) - len(band) % _STORED_TILE
+            yield from cut(band[:whole])
+            rows = band[whole:].copy()
+    yield from cut(rows)

@@ -1,0 +1,1 @@
+"""Rebuilds every fitted number that ships: `python -m training`."""
