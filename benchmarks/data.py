@@ -10,6 +10,7 @@ import numpy as np
 import cutline
 from cutline.core.arrays import Array
 from cutline.io.berkeley import read_berkeley
+from cutline.io.folders import files_in
 
 STROKE_SETS = {
     "grabcut-sparse": ("grabcut", "strokes-sparse"),
@@ -39,13 +40,13 @@ class CutCase:
 def cut_case(data_set: str, name: str) -> CutCase:
     folder, strokes = STROKE_SETS[data_set]
     base = root() / folder
-    image = pixels(base / "images" / f"{name}.jpg")
+    image = pixels(next(base.glob(f"images/{name}.*")))
     marks = cutline.read_strokes(base / strokes / f"{name}.png", image).marks
     return CutCase(name, image, marks, cutline.read_mask(base / "masks" / f"{name}.png"))
 
 
 def names(folder: str) -> list[str]:
-    return sorted(path.stem for path in (root() / folder).glob("*.jpg"))
+    return sorted(path.stem for path in files_in(root() / folder))
 
 
 def cut_cases(data_set: str, every: int = 1) -> list[CutCase]:

@@ -25,7 +25,9 @@ def gains() -> None:
             local, spectral = gpb_parts(image, multiscale)
             for a, b in ((7, 0.7), (5, 1.5), (4, 3)):
                 tree = contour_hierarchy(a * local + b * spectral, image.has_data)
-                sweeps.setdefault((multiscale, a, b), []).append(metrics.region_sweep(tree, case.truths))
+                sweeps.setdefault((multiscale, a, b), []).append(
+                    metrics.region_sweep(tree, case.truths)
+                )
     table = Table("ODS on 50 train photos", "multiscale, local, spectral", "covering", "PRI", "VOI")
     for key, found in sweeps.items():
         summary = metrics.region_summary(found)
@@ -36,7 +38,10 @@ def picture(path: str) -> None:
     folder, columns = data.root() / "bsds500-reference", []
     for name in data.names("bsds500-reference/images"):
         ours = cutline.segment(data.pixels(folder / "images" / f"{name}.jpg"), method="gpb-ucm")
-        maps = ours.hierarchy.contours(), read_berkeley(folder / "ucm2" / f"{name}.mat").ucm2[2::2, 2::2]
+        maps = (
+            ours.hierarchy.contours(),
+            read_berkeley(folder / "ucm2" / f"{name}.mat").ucm2[2::2, 2::2],
+        )
         columns.append(np.vstack([m if m.shape[0] < m.shape[1] else m.T for m in maps]))
     write_picture(path, np.dstack([255 - 255 * np.hstack(columns) ** 0.7] * 3).astype(np.uint8))
 

@@ -12,7 +12,9 @@ def grabcut(image: Array, strokes: Array) -> Array:
     state = np.array([cv2.GC_PR_BGD, cv2.GC_FGD, cv2.GC_BGD], np.uint8)[strokes]
     cv2.setRNGSeed(0)
     models = np.zeros((1, 65)), np.zeros((1, 65))
-    cv2.grabCut(np.ascontiguousarray(image[..., ::-1]), state, None, *models, 5, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(
+        np.ascontiguousarray(image[..., ::-1]), state, None, *models, 5, cv2.GC_INIT_WITH_MASK
+    )
     return np.isin(state, (cv2.GC_FGD, cv2.GC_PR_FGD))
 
 
@@ -26,7 +28,9 @@ def skimage_slic(image: Array, count: int) -> Array:
 
 def opencv_slic(image: Array, count: int) -> Array:
     side = round(np.sqrt(image.shape[0] * image.shape[1] / count))
-    slic = cv2.ximgproc.createSuperpixelSLIC(cv2.cvtColor(image, cv2.COLOR_RGB2Lab), cv2.ximgproc.SLIC, side)
+    slic = cv2.ximgproc.createSuperpixelSLIC(
+        cv2.cvtColor(image, cv2.COLOR_RGB2Lab), cv2.ximgproc.SLIC, side
+    )
     slic.iterate(10)
     slic.enforceLabelConnectivity()
     return slic.getLabels()
@@ -34,7 +38,9 @@ def opencv_slic(image: Array, count: int) -> Array:
 
 def skimage_ncut(image: Array) -> list[Array]:
     pieces = segmentation.slic(image, 400, compactness=30)
-    return [graph.cut_normalized(pieces, graph.rag_mean_color(image, pieces, mode="similarity"), rng=0)]
+    return [
+        graph.cut_normalized(pieces, graph.rag_mean_color(image, pieces, mode="similarity"), rng=0)
+    ]
 
 
 def felzenszwalb(image: Array) -> list[Array]:

@@ -22,12 +22,25 @@ PUBLISHED = {
 
 def main() -> None:
     cases = data.cut_cases("qu")
-    columns = "Jaccard", "precision", "recall", "F of means", "mean F", "accuracy", "first ms", "further ms"
+    columns = (
+        "Jaccard",
+        "precision",
+        "recall",
+        "F of means",
+        "mean F",
+        "accuracy",
+        "first ms",
+        "further ms",
+    )
     table = Table(f"{len(cases)} photos", "method", *columns, "published P / R / F / accuracy")
     for name in sys.argv[1:] or PUBLISHED:
         rows = cut_scores(name, cases)
-        jaccard, precision, recall, *rest = mean_of(rows, "jaccard", "precision", "recall", "f", "accuracy", "first", "further")
-        table.add(name, jaccard, precision, recall, f_measure(precision, recall), *rest, PUBLISHED[name])
+        jaccard, precision, recall, *rest = mean_of(
+            rows, "jaccard", "precision", "recall", "f", "accuracy", "first", "further"
+        )
+        table.add(
+            name, jaccard, precision, recall, f_measure(precision, recall), *rest, PUBLISHED[name]
+        )
 
 
 if __name__ == "__main__":

@@ -38,7 +38,9 @@ def cutter(name: str, image: Array) -> Callable[[Array], Array]:
     return lambda strokes: scene.cut(strokes).mask
 
 
-def cut_scores(name: str, cases: list[data.CutCase], variant: str = "plain") -> list[dict[str, float]]:
+def cut_scores(
+    name: str, cases: list[data.CutCase], variant: str = "plain"
+) -> list[dict[str, float]]:
     change, times = VARIANTS[variant]
     rows = []
     for case in [cases[0], *cases]:  # the first run warms the method up
@@ -51,7 +53,16 @@ def cut_scores(name: str, cases: list[data.CutCase], variant: str = "plain") -> 
 
 def run_cut(args: argparse.Namespace) -> None:
     cases = data.cut_cases(args.data, args.every)
-    columns = "IoU", "precision", "recall", "mean F", "F of means", "accuracy", "first ms", "further ms"
+    columns = (
+        "IoU",
+        "precision",
+        "recall",
+        "mean F",
+        "F of means",
+        "accuracy",
+        "first ms",
+        "further ms",
+    )
     table = Table(f"cut, {args.data} ({args.variant}), {len(cases)} photos", "method", *columns)
     for name in args.methods:
         rows = cut_scores(name, cases, args.variant)
@@ -62,9 +73,13 @@ def run_cut(args: argparse.Namespace) -> None:
 
 def run_clicks(args: argparse.Namespace) -> None:
     cases = data.cut_cases(args.data, args.every)
-    table = Table(f"clicks to 90% IoU, {len(cases)} photos", "method", "mean", "median", "not reached")
+    table = Table(
+        f"clicks to 90% IoU, {len(cases)} photos", "method", "mean", "median", "not reached"
+    )
     for name in args.methods:
-        clicks = np.array([user.clicks_to_reach(_patient(cutter(name, c.image)), c.truth) for c in cases])
+        clicks = np.array(
+            [user.clicks_to_reach(_patient(cutter(name, c.image)), c.truth) for c in cases]
+        )
         table.add(name, clicks.mean(), np.median(clicks), int((clicks == user.MOST_CLICKS).sum()))
 
 
@@ -85,7 +100,11 @@ def segmenter(name: str, image: Array, counts: bool) -> cutline.Hierarchy | list
     if name in peers.SEGMENT:
         return peers.SEGMENT[name](image)
     method, options = ours("segment", name)
-    tree = None if method == "ncut-kway" else cutline.segment(image, method=method, **options).hierarchy
+    tree = (
+        None
+        if method == "ncut-kway"
+        else cutline.segment(image, method=method, **options).hierarchy
+    )
     if tree is None:
         return [cutline.segment(image, count, method=method, **options).labels for count in COUNTS]
     if counts:
@@ -97,7 +116,9 @@ def run_segment(args: argparse.Namespace) -> None:
     cases, (change, times) = data.region_cases(args.split, args.every), VARIANTS[args.variant]
     columns = [f"{name} {kind}" for kind in ("ODS", "OIS") for name in ("covering", "PRI", "VOI")]
     columns += ["level", "ms"] + ["F ODS", "F OIS", "AP"] * args.boundaries
-    table = Table(f"segment, BSDS500 {args.split} ({args.variant}), {len(cases)} photos", "method", *columns)
+    table = Table(
+        f"segment, BSDS500 {args.split} ({args.variant}), {len(cases)} photos", "method", *columns
+    )
     for name in args.methods:
         segmenter(name, cases[0].image, args.counts)
         sweeps, lines, spent = [], [], []
@@ -106,10 +127,16 @@ def run_segment(args: argparse.Namespace) -> None:
             sweeps.append(metrics.region_sweep(result, [repeated(t, times) for t in case.truths]))
             spent.append(milliseconds)
             if args.boundaries:
-                maps = [*map(metrics.label_boundaries, result)] if isinstance(result, list) else result.contours()
+                maps = (
+                    [*map(metrics.label_boundaries, result)]
+                    if isinstance(result, list)
+                    else result.contours()
+                )
                 lines.append(metrics.boundary_counts(maps, case.boundaries))
         summary = metrics.region_summary(sweeps)
-        cells = [summary[score][kind] for kind in ("ods", "ois") for score in ("covering", "pri", "voi")]
+        cells = [
+            summary[score][kind] for kind in ("ods", "ois") for score in ("covering", "pri", "voi")
+        ]
         cells += [summary["covering"]["level"], np.mean(spent)]
         if lines:
             found = metrics.boundary_summary(lines)
@@ -139,8 +166,15 @@ def _our_superpixels(method: str, options: dict, image: Array, count: int) -> Ar
 
 
 def main() -> None:
-    jobs = {"cut": run_cut, "clicks": run_clicks, "segment": run_segment, "superpixels": run_superpixels}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    jobs = {
+        "cut": run_cut,
+        "clicks": run_clicks,
+        "segment": run_segment,
+        "superpixels": run_superpixels,
+    }
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("job", choices=jobs)
     parser.add_argument("methods", nargs="+", help="a peer, or ours as NAME[,OPTION=VALUE...]")
     parser.add_argument("--data", choices=data.STROKE_SETS, default="grabcut-sparse")

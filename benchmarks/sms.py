@@ -53,7 +53,9 @@ def embedding(metric: cutline.PolynomialMahalanobis, points: Array) -> Array:
     return np.hstack(parts)
 
 
-def readings(image: cutline.Image, sample: Array, pieces: cutline.Regions) -> dict[str, tuple[Array, Distance]]:
+def readings(
+    image: cutline.Image, sample: Array, pieces: cutline.Regions
+) -> dict[str, tuple[Array, Distance]]:
     """For each reading: the values that regions average, and the distance between two means."""
     metric, colours = sms.learn_metric(image, sample, 3), pieces.means(image.levels)
     plain, likeness = pieces.means(lab(image)), pieces.means(sms.likeness(metric, image.levels))
@@ -83,7 +85,9 @@ def readings(image: cutline.Image, sample: Array, pieces: cutline.Regions) -> di
     return found
 
 
-def merge(pieces: cutline.Regions, means: Array, distance: Distance, counts: tuple[int, ...]) -> list[Array]:
+def merge(
+    pieces: cutline.Regions, means: Array, distance: Distance, counts: tuple[int, ...]
+) -> list[Array]:
     """Plain greedy merging under any distance; the labels at each of the falling counts."""
     graph, means, areas = pieces.adjacency(), means.copy(), pieces.areas.astype(float)
     borders: list[dict[int, float]] = [{} for _ in areas]
@@ -122,12 +126,16 @@ def compare_readings() -> None:
     rows: dict[str, list[dict[str, float]]] = {}
     for case in (cases := data.region_cases("train", 4)):
         image, (region, sample) = cutline.Image(case.image), marked_object(case)
-        pieces = cutline.Regions(cutline.segment(image, PIECES, method="mumford-shah").labels, PIECES)
+        pieces = cutline.Regions(
+            cutline.segment(image, PIECES, method="mumford-shah").labels, PIECES
+        )
         for name, reading in readings(image, sample, pieces).items():
             cuts = merge(pieces, *reading, (20, 10, 6, 4, 2))
             rows.setdefault(name, []).extend(scores(labels, case, region) for labels in cuts)
     title = f"{len(cases)} train photos, from {PIECES} pieces, mean over 2, 4, 6, 10 and 20 regions"
-    table = Table(title, "reading", "Rand", "Fowlkes-Mallows", "Jaccard", "van Dongen", "object IoU")
+    table = Table(
+        title, "reading", "Rand", "Fowlkes-Mallows", "Jaccard", "van Dongen", "object IoU"
+    )
     for name, found in rows.items():
         table.add(name, *mean_of(found, *INDICES, "object"))
 
@@ -143,7 +151,9 @@ def experiment() -> None:
     columns = "regions", "Rand", "Fowlkes-Mallows", "Jaccard", "van Dongen", "object IoU"
     table = Table("60 val photos; each cell is mumford-shah / sms", *columns)
     for count in COUNTS:
-        plain, learnt = (mean_of(rows[count, name], *INDICES, "object") for name in ("mumford-shah", "sms"))
+        plain, learnt = (
+            mean_of(rows[count, name], *INDICES, "object") for name in ("mumford-shah", "sms")
+        )
         table.add(count, *(f"{a:.3f} / {b:.3f}" for a, b in zip(plain, learnt, strict=True)))
 
 

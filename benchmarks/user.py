@@ -1,4 +1,4 @@
-"""A simulated user. All that it draws is program-drawn, from a truth mask and a seeded generator."""
+"""A simulated user. Its marks are program-drawn, from a truth mask and a seeded generator."""
 
 from collections.abc import Callable
 
@@ -29,7 +29,9 @@ def draw(marks: Array, points: Array, class_id: int, width: int, within: Array) 
     marks[np.asarray(layer) & within] = class_id
 
 
-def wander(inside: Array, start: Array, length: float, rng: np.random.Generator, hug: float = 0) -> Array:
+def wander(
+    inside: Array, start: Array, length: float, rng: np.random.Generator, hug: float = 0
+) -> Array:
     """A gently bending line from `start` both ways, which keeps clear of the edge of a region.
 
     `inside` is the region's `depth`. With `hug`, the line follows the edge at that distance.
@@ -39,12 +41,13 @@ def wander(inside: Array, start: Array, length: float, rng: np.random.Generator,
     ring = np.linspace(0, np.pi, 12, endpoint=False)
 
     def at(points: Array) -> Array:
-        x, y = np.rint(np.moveaxis(points, -1, 0)).astype(int)
-        seen = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-        return inside[y.clip(0, height - 1), x.clip(0, width - 1)] * seen
+        places = np.minimum(np.maximum(points + 1.5, 0), (width + 1, height + 1)).astype(int)
+        return framed[places[..., 1], places[..., 0]]
+
+    framed, room = np.pad(inside, 1), float(inside[start[1], start[0]])
 
     def liking(depths: Array) -> Array:
-        return -np.abs(depths - hug) if hug else np.minimum(depths, 0.6 * float(at(start)))
+        return -np.abs(depths - hug) if hug else np.minimum(depths, 0.6 * room)
 
     # Set out along the direction with the most room.
     rays = np.stack([np.cos(ring), np.sin(ring)], 1)[:, None] * np.linspace(-1, 1, 9)[:, None]
@@ -56,7 +59,7 @@ def wander(inside: Array, start: Array, length: float, rng: np.random.Generator,
             ahead = np.stack([np.cos(angle + turns), np.sin(angle + turns)], 1)
             score = liking(at(points[-1] + 1.5 * step * ahead)) - 3 * np.abs(turns)
             choice = int((score + 0.5 * rng.random(len(turns))).argmax())
-            if at(points[-1] + step * ahead[choice]) < min(3, float(at(start))):
+            if at(points[-1] + step * ahead[choice]) < min(3, room):
                 break
             points.append(points[-1] + step * ahead[choice])
             angle += turns[choice]
@@ -67,7 +70,9 @@ def wander(inside: Array, start: Array, length: float, rng: np.random.Generator,
 def pick(chances: Array, rng: np.random.Generator) -> Array:
     """The (x, y) of a pixel drawn with these relative chances."""
     sums = np.cumsum(chances, dtype=float)
-    return np.array(np.divmod(np.searchsorted(sums, rng.random() * sums[-1], "right"), chances.shape[1]))[::-1]
+    return np.array(
+        np.divmod(np.searchsorted(sums, rng.random() * sums[-1], "right"), chances.shape[1])
+    )[::-1]
 
 
 def sample_strokes(region: Array, rng: np.random.Generator, count: int = 2) -> Array:

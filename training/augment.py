@@ -1,6 +1,7 @@
 """Random changes to a photo's colours, so that the models also suit grey, noisy and dull images."""
 
 import numpy as np
+from PIL import Image
 
 from cutline.core.arrays import Array
 
@@ -20,8 +21,28 @@ def recoloured(image: Array, rng: np.random.Generator) -> Array:
     return np.broadcast_to(values.clip(0, 255).astype(np.uint8), image.shape)
 
 
+def reframed(
+    image: Array, maps: list[Array], rng: np.random.Generator
+) -> tuple[Array, list[Array]]:
+    """A photo and its label maps, cropped a little, resized to 0.1 to 0.34 MP or so."""
+    size = np.array(image.shape[1::-1])
+    kept = size * (rng.uniform(0.75, 1, 2) if rng.random() < 0.5 else 1)
+    corner = rng.random(2) * (size - kept)
+    new = np.rint(kept * np.sqrt(np.exp(rng.uniform(np.log(1e5), np.log(3.4e5))) / kept.prod()))
+    step = rng.choice([-1, 1])
+
+    def resized(values: Array, kind: Image.Resampling) -> Array:
+        picture = Image.fromarray(values).resize(
+            new.astype(int).tolist(), kind, (*corner, *corner + kept)
+        )
+        return np.asarray(picture)[:, ::step]
+
+    labels = [resized(labels.astype(np.int32), Image.Resampling.NEAREST) for labels in maps]
+    return resized(image, Image.Resampling.BICUBIC), labels
+
+
 def drawn_scene(rng: np.random.Generator, shape: tuple[int, int]) -> tuple[Array, Array]:
-    """Flat ellipses and rectangles with noise, as in microscopy and test cards; and their labels."""
+    """Flat ellipses and rectangles with noise, as in microscopy; and their labels."""
     y, x = np.indices(shape)
     labels = np.zeros(shape, np.uint8)
     for label in range(1, rng.integers(2, 9)):

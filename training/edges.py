@@ -29,7 +29,9 @@ class EdgeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(a, b, 3, stride, 1, bias=False), nn.BatchNorm2d(b), nn.ReLU(True))
+            nn.Sequential(
+                nn.Conv2d(a, b, 3, stride, 1, bias=False), nn.BatchNorm2d(b), nn.ReLU(True)
+            )
             for a, b, stride in DOWN + BOTTOM + UP
         )
         self.sides, self.descriptor = nn.Conv2d(16, 8, 1), nn.Conv2d(32, 8, 1)
@@ -37,7 +39,9 @@ class EdgeNetwork(nn.Module):
         self.pair_terms = nn.Parameter(torch.tensor([2.0, 1.0]))
 
     def forward(self, colours: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        scaled = (colours - torch.tensor([50.0, 0, 0])[:, None, None]) / torch.tensor([25.0, 12.5, 12.5])[:, None, None]
+        scaled = (colours - torch.tensor([50.0, 0, 0])[:, None, None]) / torch.tensor(
+            [25.0, 12.5, 12.5]
+        )[:, None, None]
         values = functional.pixel_unshuffle(scaled, 2).contiguous(memory_format=torch.channels_last)
         outputs = []
         for layer in self.layers[: len(DOWN + BOTTOM)]:
@@ -88,14 +92,22 @@ def batch(cases: list[RegionCase], rng: np.random.Generator) -> tuple[torch.Tens
             pixels, people = crop(cases[rng.integers(len(cases))], rng)
         colours.append(lab(cutline.Image(recoloured(pixels[:-1, :-1], rng))))
         truths.append(people.astype(np.int16))
-    return torch.from_numpy(np.stack(colours)).permute(0, 3, 1, 2), torch.from_numpy(np.stack(truths))
+    return torch.from_numpy(np.stack(colours)).permute(0, 3, 1, 2), torch.from_numpy(
+        np.stack(truths)
+    )
 
 
-def losses(model: EdgeNetwork, colours: torch.Tensor, people: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    sides, descriptor = model(colours)
+def losses(
+    model: EdgeNetwork, colours: torch.Tensor, people: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    with torch.autocast("cpu", torch.bfloat16):
+        sides, descriptor = (output.float() for output in model(colours))
     labels = people.numpy()
     here = labels[..., :-1, :-1]
-    votes = [(here != other).sum(axis=1, dtype=np.uint8) for other in (labels[..., :-1, 1:], labels[..., 1:, :-1])]
+    votes = [
+        (here != other).sum(axis=1, dtype=np.uint8)
+        for other in (labels[..., :-1, 1:], labels[..., 1:, :-1])
+    ]
     drawn = torch.from_numpy(np.stack(votes, axis=1) / np.float32(PEOPLE))
     weight = torch.tensor(BORDER_WEIGHT)
     border_loss = functional.binary_cross_entropy_with_logits(sides, drawn, pos_weight=weight)
@@ -107,7 +119,9 @@ def losses(model: EdgeNetwork, colours: torch.Tensor, people: torch.Tensor) -> t
     lengths = (points**2).sum(2)
     gaps = lengths[:, None] + lengths[..., None] - 2 * points @ points.transpose(1, 2)
     apart = torch.log1p(torch.hypot((y - y[:, None]).float(), (x - x[:, None]).float()) / 8)
-    logits = 2 * model.pair_terms[0] - model.pair_terms[1] * apart - 2 * torch.log1p(gaps.clamp(min=0))
+    logits = (
+        2 * model.pair_terms[0] - model.pair_terms[1] * apart - 2 * torch.log1p(gaps.clamp(min=0))
+    )
     return border_loss, functional.binary_cross_entropy_with_logits(logits, same)
 
 
@@ -120,6 +134,7 @@ def train() -> None:
         border_loss, pair_loss = losses(model, *batch(cases, rng))
         common.descend(border_loss + 0.15 * pair_loss, optimiser, schedule)
         recent.append((border_loss.item(), pair_loss.item()))
-        if step % 500 == 0 or step == STEPS:
-            print(f"edges {step}/{STEPS}: losses {np.mean(recent[-500:], axis=0).round(4)}", flush=True)
+        if step % 1000 == 0:
+            mean = np.mean(recent[-1000:], axis=0).round(4)
+            print(f"edges {step}/{STEPS}: losses {mean}", flush=True)
             common.save_weights("edges", model.arrays())

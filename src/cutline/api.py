@@ -121,7 +121,7 @@ def superpixels(
     chosen.check(options)
     reduction = Reduction.to(image, chosen.work_pixels)
     if count is not None:
-        count = min(whole_number(count, "count"), np.count_nonzero(reduction.small.has_data))
+        count = min(whole_number(count, "count"), int(np.count_nonzero(reduction.small.has_data)))
     return reduction.restore(chosen.load()(reduction.small, count, **options))
 
 
@@ -131,13 +131,14 @@ def learn(
     *,
     names: Sequence[str] | Mapping[int, str] = (),
     ignore: int | str | None = None,
-    order: int = 2,
+    order: int | None = None,
 ) -> ColourModel:
     """Learn each class's colours from a list of images and a list of their strokes.
 
     names: the classes' names, in rising order of id or by id.
     ignore: the id or name of a class, such as glass or shadow, to leave out of the total.
     order: the levels of the polynomial Mahalanobis distance, 1 to 4; higher hugs the marks more.
+        By default it is 3, or lower where a class has too few marks to fit that.
 
     With one class alone, pixels past a calibrated distance from it go to a class "other".
     """

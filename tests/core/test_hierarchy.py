@@ -7,6 +7,8 @@ import cutline
 from cutline import CutlineError, Hierarchy, Regions
 from tests.scenes import is_connected, is_dense, nests, patchwork, same_partition
 
+pytestmark = pytest.mark.kernels
+
 
 @pytest.fixture(scope="module")
 def tree():

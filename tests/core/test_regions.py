@@ -7,6 +7,8 @@ from scipy import ndimage
 from cutline import CutlineError, Regions
 from tests.scenes import is_connected, is_dense, nests
 
+pytestmark = pytest.mark.kernels
+
 
 @pytest.mark.parametrize("seed", range(20))
 def test_pieces_borders_and_means_match_plain_numpy(seed):

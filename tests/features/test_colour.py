@@ -1,10 +1,13 @@
 import numpy as np
+import pytest
 from skimage import color
 
 from cutline import Graph, Image, Regions
 from cutline.features.colour import lab, luv
 from cutline.features.histograms import bhattacharyya, colour_bins, region_histograms
 from tests.scenes import blobs, patchwork
+
+pytestmark = pytest.mark.kernels
 
 
 def test_lab_and_luv_match_scikit_image():

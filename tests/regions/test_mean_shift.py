@@ -5,6 +5,8 @@ import cutline
 from cutline.regions.mean_shift import mean_shift_filter
 from tests.scenes import blobs, nests, patchwork
 
+pytestmark = pytest.mark.kernels
+
 
 def climb(colours, valid, y, x, spatial, colour):
     points = np.column_stack([np.argwhere(valid), colours[valid]])

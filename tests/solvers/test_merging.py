@@ -7,6 +7,8 @@ from cutline.features.colour import lab
 from cutline.solvers.merging import merge_greedily
 from tests.scenes import patchwork
 
+pytestmark = pytest.mark.kernels
+
 
 def all_costs(nodes, values):
     """The cost of every border, from the pixels alone."""

@@ -8,6 +8,8 @@ from scipy.sparse.csgraph import maximum_flow
 from cutline import CutlineError, Graph, Regions, minimum_cut
 from cutline.solvers.binary_cut import seeded_cut
 
+pytestmark = pytest.mark.kernels
+
 
 def random_problem(rng, nodes, top):
     """Loops, parallel edges, zero capacities and unlinked nodes all occur."""

@@ -53,28 +53,40 @@ class ApplyJob:
     outlines: bool = False
     tile: int | None = None
 
-    def run(self, given: Input, folder: Path, name: str, tiles: TileMap | None) -> tuple[Row, list[Path]]:
+    def run(
+        self, given: Input, folder: Path, name: str, tiles: TileMap | None
+    ) -> tuple[Row, list[Path]]:
         model, source = _model(self.model), given.shared() if tiles else given.open()
         if tiles is None:
             windows = [(slice(0, source.shape[0]), slice(0, source.shape[1]))]
             parts: Any = [self._classify(source, windows[0])]
         elif self.min_area > MOST_TILED_MIN_AREA:
-            raise CutlineError(f"In tiles, --min-area is at most {MOST_TILED_MIN_AREA}; use a pyramid level.")
+            raise CutlineError(
+                f"In tiles, --min-area is at most {MOST_TILED_MIN_AREA}; use a pyramid level."
+            )
         else:
-            windows = source.windows(self.tile or TILE, any_shape=self.tile is None and self.min_area == 1)
+            windows = source.windows(
+                self.tile or TILE, any_shape=self.tile is None and self.min_area == 1
+            )
             parts = tiles(functools.partial(self._classify_tile, given), windows)
         thumbnail, code_counts = Thumbnail(source), np.zeros(256, np.int64)
         ending = ".tif" if tiles else label_ending(source.corner, max(model.ids))
         written = [folder / f"{name}{ending}", folder / OVERLAYS / f"{name}.jpg"]
         written += [folder / "outlines" / f"{name}.geojson"] * self.outlines
         with contextlib.ExitStack() as stack:
-            objects = _Objects(model, source, stack.enter_context(geojson.feature_file(written[2]))) if self.outlines else None
+            objects = (
+                _Objects(model, source, stack.enter_context(geojson.feature_file(written[2])))
+                if self.outlines
+                else None
+            )
 
             def labels() -> Iterator[Array]:
                 for window, part in zip(windows, parts, strict=True):
                     code_counts[:] += part.code_counts
                     thumbnail.place(thumbnail.pixels, window, part.preview)
-                    thumbnail.place(thumbnail.labels, window, sampled(part.labels, window, thumbnail.step))
+                    thumbnail.place(
+                        thumbnail.labels, window, sampled(part.labels, window, thumbnail.step)
+                    )
                     if objects:
                         objects.add(window, *part.outlines)
                     yield part.labels
@@ -95,8 +107,14 @@ class ApplyJob:
         model, margin = _model(self.model), self.min_area - 1
         # An object that reaches from the window past this margin is large enough, so the verdict
         # on every object is the one that the whole image would give.
-        rows, columns = (slice(max(s.start - margin, 0), min(s.stop + margin, n)) for s, n in zip(window, source.shape, strict=True))
-        inner = tuple(slice(s.start - o.start, s.stop - o.start) for s, o in zip(window, (rows, columns), strict=True))
+        rows, columns = (
+            slice(max(s.start - margin, 0), min(s.stop + margin, n))
+            for s, n in zip(window, source.shape, strict=True)
+        )
+        inner = tuple(
+            slice(s.start - o.start, s.stop - o.start)
+            for s, o in zip(window, (rows, columns), strict=True)
+        )
         image = source.read((rows, columns))
         codes = model.codes(image)
         if margin:
@@ -122,7 +140,9 @@ def _labels(codes: Array, model: ColourModel) -> Array:
 def _row(model: ColourModel, counts: Array, source: Source) -> Row:
     row: Row = {}
     size, unit = source.corner.pixel_size, source.corner.pixel_unit
-    for name, pixels, share in zip(model.names, counts.tolist(), model.shares(counts), strict=False):
+    for name, pixels, share in zip(
+        model.names, counts.tolist(), model.shares(counts), strict=False
+    ):
         row[f"{name}_pixels"], row[f"{name}_share"] = pixels, share
         row[f"{name}_area"] = pixels * size[0] * size[1] if size else None
     unlike = counts[-1] / max(counts[:-1].sum(), 1) if len(model.classes) > 1 else None
@@ -133,7 +153,11 @@ class _Objects:
     """Writes outlines as they come, holding back only those that may go on in another window."""
 
     def __init__(self, model: ColourModel, source: Source, write: geojson.Add) -> None:
-        self.names, self.source, self.write = dict(zip(model.ids, model.names, strict=True)), source, write
+        self.names, self.source, self.write = (
+            dict(zip(model.ids, model.names, strict=True)),
+            source,
+            write,
+        )
         self.open = defaultdict[int, list[Any]](list)
         on_ground = source.corner.georeference is not None
         self.to_map = geojson.to_longitude_latitude(source.corner) if on_ground else None
@@ -147,17 +171,28 @@ class _Objects:
 
     def finish(self) -> None:
         for class_id, parts in self.open.items():
-            shapes = shapely.get_parts(shapely.simplify(shapely.disjoint_subset_union_all(parts), 0))
+            shapes = shapely.get_parts(
+                shapely.simplify(shapely.disjoint_subset_union_all(parts), 0)
+            )
             self._write(shapes, [class_id] * len(shapes))
 
     def _write(self, shapes: Array, ids: list[int]) -> None:
         if not ids:
             return
         # QuPath measures in full-size pixels, whichever pyramid level was read.
-        placed = self.to_map(shapes) if self.to_map else shapely.transform(shapes, lambda p: p * self.source.shrink)
+        placed = (
+            self.to_map(shapes)
+            if self.to_map
+            else shapely.transform(shapes, lambda p: p * self.source.shrink)
+        )
         for shape, pixels, class_id in zip(placed, shapely.area(shapes), ids, strict=True):
             name = self.names[class_id]
             if self.to_map:
                 self.write(shape, {"class": name, "pixels": round(pixels)})
             else:
-                self.write(shape, geojson.qupath_properties("detection", name, label_colours(np.array(class_id)).tolist()))
+                self.write(
+                    shape,
+                    geojson.qupath_properties(
+                        "detection", name, label_colours(np.array(class_id)).tolist()
+                    ),
+                )

@@ -127,7 +127,8 @@ def _means(protocol: str, rows: list[dict[str, float]]) -> Report:
 
 def _sweep_protocol(levels: int, by_count: bool) -> str:
     scale = ", level t standing for 1000^(1-t) regions" if by_count else ""
-    return f"{levels} level{'s' * (levels > 1)}{scale}; ODS is the best for the set, OIS for each image."
+    swept = f"{levels} level{'s' * (levels > 1)}{scale}"
+    return f"{swept}; ODS is the best for the set, OIS for each image."
 
 
 def _any_level_past_one(pairs: Pairs) -> bool:

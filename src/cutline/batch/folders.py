@@ -61,8 +61,10 @@ class Job(Protocol):
     @property
     def tile(self) -> int | None: ...
 
-    def run(self, given: Input, folder: Path, name: str, tiles: TileMap | None) -> tuple[Row, list[Path]]:
-        """Write the outputs under `name`, by `tiles` if given; return a table row and their paths."""
+    def run(
+        self, given: Input, folder: Path, name: str, tiles: TileMap | None
+    ) -> tuple[Row, list[Path]]:
+        """Write the outputs under `name`, by `tiles` if given; return a row and their paths."""
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,18 @@ def in_tiles(given: Input, tile: int | None) -> bool:
         return False
 
 
-def run_folder(job: Job, inputs: list[Input], folder: Path, workers: Workers, tiles: TileMap) -> Iterator[Outcome]:
+def run_folder(
+    job: Job, inputs: list[Input], folder: Path, workers: Workers, tiles: TileMap
+) -> Iterator[Outcome]:
     """Yield an outcome for each input: small files side by side, then huge ones tile by tile."""
     folder = folder.resolve()
     _check_folder(folder, inputs)
-    tasks = list(zip(inputs, output_names([given.path for given in inputs], folder), strict=True))
+    names = distinct_names([given.path for given in inputs], functools.partial(_unclaimed, folder))
+    tasks = list(zip(inputs, names, strict=True))
     huge = []
-    for task, outcome in zip(tasks, workers.map(functools.partial(_attempt, job, folder, None), tasks), strict=True):
+    for task, outcome in zip(
+        tasks, workers.map(functools.partial(_attempt, job, folder, None), tasks), strict=True
+    ):
         if outcome is None:
             huge.append(task)
         else:
@@ -102,7 +109,9 @@ def run_folder(job: Job, inputs: list[Input], folder: Path, workers: Workers, ti
 def _check_folder(folder: Path, inputs: list[Input]) -> None:
     for home in {path.parent for given in inputs for path in (given.path, given.path.resolve())}:
         if folder == home or (folder == home.parent and home.name in PICTURE_FOLDERS):
-            raise CutlineError(f"{home} holds inputs, which outputs could replace; choose another folder.")
+            raise CutlineError(
+                f"{home} holds inputs, which outputs could replace; choose another folder."
+            )
     if folder.is_file():
         raise CutlineError(f"{folder} is a file; give a folder for the outputs.")
     try:
@@ -111,21 +120,28 @@ def _check_folder(folder: Path, inputs: list[Input]) -> None:
         raise CutlineError(f"Cannot write in {folder}: {error.strerror}.") from error
 
 
-def output_names(paths: list[Path], folder: Path) -> list[str]:
-    """Each file's stem; or a longer name where a twin, in this run or an earlier one, has that."""
+def distinct_names(
+    paths: list[Path], free: Callable[[str, Path], bool] = lambda *_: True
+) -> list[str]:
+    """Each file's stem; or a longer name where a twin has that, or it is not `free`."""
 
     def key(name: str) -> str:
         return unicodedata.normalize("NFC", name).casefold()
 
-    def free(name: str, path: Path) -> bool:
-        owner = Path(_record(folder, name).get("source", path))
-        return taken[key(name)] == 1 and (owner == path or not owner.exists())
+    def name_of(path: Path) -> str:
+        usable = (
+            name for name in (path.stem, path.name) if taken[key(name)] == 1 and free(name, path)
+        )
+        return next(usable, f"{path.name}.{_digest(str(path))[:8]}")
 
     taken = Counter(key(name) for path in paths for name in (path.stem, path.name))
-    return [
-        next((name for name in (path.stem, path.name) if free(name, path)), f"{path.name}.{_digest(str(path))[:8]}")
-        for path in paths
-    ]
+    return [name_of(path) for path in paths]
+
+
+def _unclaimed(folder: Path, name: str, path: Path) -> bool:
+    """Whether no other file took this name in an earlier run."""
+    owner = Path(_record(folder, name).get("source", path))
+    return owner == path or not owner.exists()
 
 
 def _digest(text: str) -> str:
@@ -144,7 +160,9 @@ def _stamps(folder: Path, names: Iterable[str]) -> dict[str, list[int] | None]:
     return {n: list(Input(folder / n).stamp()) if (folder / n).is_file() else None for n in names}
 
 
-def _attempt(job: Job, folder: Path, tiles: TileMap | None, task: tuple[Input, str]) -> Outcome | None:
+def _attempt(
+    job: Job, folder: Path, tiles: TileMap | None, task: tuple[Input, str]
+) -> Outcome | None:
     """Do one file; None if it needs `tiles` and has none."""
     given, name = task
     try:

@@ -20,7 +20,7 @@ from cutline.core.scaling import band_ranges, to_levels
 from cutline.core.statistics import Statistics
 from cutline.features.colour import lab
 from cutline.io.tiff import Window
-from cutline.methods.auto_regions import full_size_superpixels
+from cutline.methods.survey import Survey
 from cutline.solvers.merging import merge_greedily
 
 TILE = 1024
@@ -48,12 +48,16 @@ class _Tile:
 class Mosaic:
     """The merged result. `regions` is the count; else `level` t leaves pieces ** (1 - t)."""
 
-    def __init__(self, given: Input, side: int, regions: int | None, level: float | None, tiles: TileMap) -> None:
+    def __init__(
+        self, given: Input, side: int, regions: int | None, level: float | None, tiles: TileMap
+    ) -> None:
         self.source = source = given.shared()
         self.windows, self.thumbnail = source.windows(side), Thumbnail(source)
         pixels = source.shape[0] * source.shape[1]
         if (regions or 0) > min(pixels, _MOST_PIECES):
-            raise CutlineError(f"{regions} regions are too many here; ask for at most {min(pixels, _MOST_PIECES)}.")
+            raise CutlineError(
+                f"{regions} regions are too many here; ask for at most {min(pixels, _MOST_PIECES)}."
+            )
         if not (level or 0) >= 0:
             raise CutlineError(f"level must be a number of at least 0, not {level}.")
         density = min(max(1 / _PIECE_PIXELS, 8 * (regions or 0) / pixels), _MOST_PIECES / pixels)
@@ -62,10 +66,16 @@ class Mosaic:
         self._firsts = np.cumsum([0, *(tile.borders.nodes for tile in self._tiles)])
         count = int(self._firsts[-1])
         if count == 0:
-            raise CutlineError("Every pixel of the image is no-data; check its mask or no-data value.")
+            raise CutlineError(
+                "Every pixel of the image is no-data; check its mask or no-data value."
+            )
         pieces = Statistics.stacked([tile.statistics for tile in self._tiles])
-        merges = merge_greedily(self._graph(), np.concatenate([t.colours for t in self._tiles]), pieces.areas)
-        tree = Hierarchy.from_merges(Regions.of_pixels(np.ones((1, count), bool)), merges.parents, merges.costs)
+        merges = merge_greedily(
+            self._graph(), np.concatenate([t.colours for t in self._tiles]), pieces.areas
+        )
+        tree = Hierarchy.from_merges(
+            Regions.of_pixels(np.ones((1, count), bool)), merges.parents, merges.costs
+        )
         by_level = round(count ** (1 - min(DEFAULT_LEVEL if level is None else level, 1)))
         self._groups = tree.groups(regions or max(by_level, tree.fewest))
         self.count = renumber(self._groups, len(tree.parents))
@@ -74,25 +84,40 @@ class Mosaic:
     def labels(self) -> Iterator[Array]:
         """Each window's final labels; they fill the thumbnail as they pass."""
         for window, tile, first in zip(self.windows, self._tiles, self._firsts, strict=False):
-            own = np.frombuffer(zlib.decompress(tile.packed), np.int32).reshape(len(tile.rims[1]), -1)
-            labels = Regions(own, tile.borders.nodes).paint(self._groups[first : first + tile.borders.nodes] + 1)
+            own = np.frombuffer(zlib.decompress(tile.packed), np.int32).reshape(
+                len(tile.rims[1]), -1
+            )
+            labels = Regions(own, tile.borders.nodes).paint(
+                self._groups[first : first + tile.borders.nodes] + 1
+            )
             self.thumbnail.place(self.thumbnail.pixels, window, tile.preview)
-            self.thumbnail.place(self.thumbnail.labels, window, sampled(labels, window, self.thumbnail.step))
+            self.thumbnail.place(
+                self.thumbnail.labels, window, sampled(labels, window, self.thumbnail.step)
+            )
             yield labels
 
     def _graph(self) -> Graph:
         across = sum(rows.start == 0 for rows, _ in self.windows)
         edges = []
         for index, (tile, first) in enumerate(zip(self._tiles, self._firsts, strict=False)):
-            edges.append((tile.borders.tails + first, tile.borders.heads + first, tile.borders.weights))
-            for rim, other, exists in ((0, index - across, index >= across), (1, index - 1, index % across)):
+            edges.append(
+                (tile.borders.tails + first, tile.borders.heads + first, tile.borders.weights)
+            )
+            for rim, other, exists in (
+                (0, index - across, index >= across),
+                (1, index - 1, index % across),
+            ):
                 if exists:
                     near, far = tile.rims[rim], self._tiles[other].rims[rim + 2]
                     both = (near > 0) & (far > 0)
                     lengths = np.full(np.count_nonzero(both), _SEAM_DISCOUNT)
-                    edges.append((near[both] - 1 + first, far[both] - 1 + self._firsts[other], lengths))
+                    edges.append(
+                        (near[both] - 1 + first, far[both] - 1 + self._firsts[other], lengths)
+                    )
         count = int(self._firsts[-1])
-        return Graph(count, *map(np.concatenate, zip(*edges, strict=True))).contract(np.arange(count), count)[0]
+        return Graph(count, *map(np.concatenate, zip(*edges, strict=True))).contract(
+            np.arange(count), count
+        )[0]
 
 
 def _common_scale(given: Input, windows: list[Window], tiles: TileMap) -> Scale:
@@ -113,8 +138,11 @@ def _sample(given: Input, window: Window) -> Array:
 def _split(given: Input, scale: Scale, density: float, window: Window) -> _Tile:
     source = given.shared()
     stored = source.read(window)
-    image = Image.of_levels(to_levels(stored.pixels, stored.valid, scale[0]), stored.valid, scale[1])
-    pieces = full_size_superpixels(image, int(np.ceil(density * image.has_data.size)))
+    image = Image.of_levels(
+        to_levels(stored.pixels, stored.valid, scale[0]), stored.valid, scale[1]
+    )
+    count = int(np.ceil(density * np.count_nonzero(image.has_data)))
+    pieces = Survey.of(image, count).pieces if count else Regions.connected(image.has_data)
     labels = pieces.labels
     return _Tile(
         zlib.compress(labels.tobytes(), 1),

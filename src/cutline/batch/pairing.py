@@ -43,7 +43,9 @@ def pair_strokes(inputs: list[Input], strokes: Path) -> list[tuple[Input, Path]]
         return [(inputs[0], strokes)]
     files, by_path = find_files([strokes]), {given.path: given for given in inputs}
     marked = by_stem(files)
-    images = [path for stem, paths in by_stem(list(by_path)).items() if stem in marked for path in paths]
+    images = [
+        path for stem, paths in by_stem(list(by_path)).items() if stem in marked for path in paths
+    ]
     if strokes.is_dir() and len(inputs) <= len(images):
         # Named images choose among the folder's strokes.
         files = [path for stem in by_stem(images) for path in marked[stem]]

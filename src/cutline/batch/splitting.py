@@ -43,12 +43,16 @@ class SplitJob:
     pieces: bool = False
     tile: int | None = None
 
-    def run(self, given: Input, folder: Path, name: str, tiles: TileMap | None) -> tuple[Row, list[Path]]:
+    def run(
+        self, given: Input, folder: Path, name: str, tiles: TileMap | None
+    ) -> tuple[Row, list[Path]]:
         paths = {key: folder / EXTRAS[key][0] / f"{name}{EXTRAS[key][1]}" for key in self.extras}
         row, labels = self.write(given, folder / f"{name}.auto", paths, tiles)
         return row, [labels, *paths.values()]
 
-    def write(self, given: Input, labels: Path, extras: dict[str, Path], tiles: TileMap | None) -> tuple[Row, Path]:
+    def write(
+        self, given: Input, labels: Path, extras: dict[str, Path], tiles: TileMap | None
+    ) -> tuple[Row, Path]:
         """Return the table row and the labels' path, whose ending is chosen if it is ".auto"."""
         if tiles is not None and (self.method == "auto" or self.tile):
             labels = labels.with_suffix(".tif") if labels.suffix == ".auto" else labels
@@ -66,7 +70,9 @@ class SplitJob:
             write_table(extras["table"], image, result.labels)
         if "hierarchy" in extras:
             if result.hierarchy is None:
-                raise CutlineError(f"The method {self.method} builds no hierarchy; leave --hierarchy out.")
+                raise CutlineError(
+                    f"The method {self.method} builds no hierarchy; leave --hierarchy out."
+                )
             save_hierarchy(extras["hierarchy"], result.hierarchy)
         if "map" in extras:
             write.write_picture(extras["map"], _method_map(image, result))
@@ -75,15 +81,21 @@ class SplitJob:
     def _split(self, image: Image) -> Segmentation:
         if self.job == "superpixels":
             return api.superpixels(image, self.count, self.method, **self.options)
-        options = self.options | ({"sample": read_strokes(self.sample.path, image)} if self.sample else {})
+        options = self.options | (
+            {"sample": read_strokes(self.sample.path, image)} if self.sample else {}
+        )
         if "map" in self.extras and self.method.startswith("ncut"):
             options["vectors"] = True
         result = api.segment(image, self.count, level=self.level, method=self.method, **options)
         return result.pieces() if self.pieces else result
 
-    def _write_tiled(self, given: Input, labels: Path, extras: dict[str, Path], tiles: TileMap) -> Row:
+    def _write_tiled(
+        self, given: Input, labels: Path, extras: dict[str, Path], tiles: TileMap
+    ) -> Row:
         if self.method != "auto" or {"hierarchy", "map"} & set(extras):
-            raise CutlineError("Tiles take only the method auto and keep no hierarchy; use a pyramid level.")
+            raise CutlineError(
+                "Tiles take only the method auto and keep no hierarchy; use a pyramid level."
+            )
         write.check_ending(labels, write.TIFF_ENDINGS)
         level = 0.2 if self.job == "superpixels" else self.level
         result = mosaic.Mosaic(given, self.tile or mosaic.TILE, self.count, level, tiles)
@@ -91,7 +103,9 @@ class SplitJob:
         if "overlay" in extras:
             result.thumbnail.write(extras["overlay"], tint=False)
         if "mean" in extras:
-            write.write_mean_colours(extras["mean"], result.thumbnail.image(), result.thumbnail.labels)
+            write.write_mean_colours(
+                extras["mean"], result.thumbnail.image(), result.thumbnail.labels
+            )
         if "table" in extras:
             write_statistics(extras["table"], result.statistics, result.source.corner)
         return {"count": result.count, "kind": "regions", "notes": "Worked tile by tile."}

@@ -36,7 +36,13 @@ class Thumbnail:
         target[top : top + samples.shape[0], left : left + samples.shape[1]] = samples
 
     def image(self) -> Image:
-        return Image(self.pixels, self.labels > 0, self.first.rgb, profile=self.first.profile, path=self.first.path)
+        return Image(
+            self.pixels,
+            self.labels > 0,
+            self.first.rgb,
+            profile=self.first.profile,
+            path=self.first.path,
+        )
 
     def write(self, path: Path, tint: bool) -> None:
         image = self.image()

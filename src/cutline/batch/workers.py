@@ -47,12 +47,16 @@ def start_workers(scheduler: str | None) -> Iterator[Workers]:
     try:
         from distributed import Client
     except ImportError:
-        raise CutlineError("--scheduler needs Dask; run `pip install 'dask[distributed]'`.") from None
+        raise CutlineError(
+            "--scheduler needs Dask; run `pip install 'dask[distributed]'`."
+        ) from None
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, _WORKER_SECONDS)
     except (OSError, ValueError) as error:
-        raise CutlineError(f"No Dask scheduler with a worker answers at {scheduler}; start them first.") from error
+        raise CutlineError(
+            f"No Dask scheduler with a worker answers at {scheduler}; start them first."
+        ) from error
     with client:
         threads = sum(client.nthreads().values())
         yield Workers(lambda function, item: client.submit(function, item, pure=False), 3 * threads)

@@ -38,12 +38,21 @@ def run_batch(job: "Job", inputs: list["Input"], folder: Path, scheduler: str | 
     from cutline.io.tables import write_csv
 
     with working(scheduler) as (workers, tiles, bar):
-        found = {o.path: o for o in bar(run_folder(job, inputs, folder, workers, tiles), "Files", len(inputs))}
+        found = {
+            o.path: o
+            for o in bar(run_folder(job, inputs, folder, workers, tiles), "Files", len(inputs))
+        }
     outcomes = [found[given.path] for given in inputs]
-    columns = list(dict.fromkeys(key for o in outcomes for key, value in o.row.items() if value is not None))
+    columns = list(
+        dict.fromkeys(key for o in outcomes for key, value in o.row.items() if value is not None)
+    )
     one_folder = len({outcome.path.parent for outcome in outcomes}) == 1
     rows = (
-        [o.path.name if one_folder else str(o.path), f"failed: {o.error}" if o.error else "ok", *map(o.row.get, columns)]
+        [
+            o.path.name if one_folder else str(o.path),
+            f"failed: {o.error}" if o.error else "ok",
+            *map(o.row.get, columns),
+        ]
         for o in outcomes
     )
     write_csv(folder / "results.csv", ["file", "status", *columns], rows)
@@ -52,6 +61,9 @@ def run_batch(job: "Job", inputs: list["Input"], folder: Path, scheduler: str | 
         named = str(outcome.path) in str(outcome.error)
         typer.echo(outcome.error if named else f"{outcome.path}: {outcome.error}", err=True)
     kept = f" ({reused} already done)" if reused else ""
-    typer.echo(f"Finished {len(outcomes) - len(failed)} of {len(outcomes)} files{kept}; see {folder / 'results.csv'}.")
+    finished = f"{len(outcomes) - len(failed)} of {len(outcomes)} files{kept}"
+    typer.echo(f"Finished {finished}; see {folder / 'results.csv'}.")
     if failed:
-        raise CutlineError(f"{len(failed)} of {len(outcomes)} files failed; mend or remove them and run again.")
+        raise CutlineError(
+            f"{len(failed)} of {len(outcomes)} files failed; mend or remove them and run again."
+        )

@@ -4,16 +4,14 @@ import enum
 import functools
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from cutline.cli import options
 from cutline.cli.progress import progress_bars
 from cutline.core.errors import CutlineError
 from cutline.io.atomic import all_or_nothing, check_outputs, write_text
-
 
 
 class Kind(enum.StrEnum):
@@ -27,7 +25,9 @@ def evaluate(
     kind: Annotated[Kind, typer.Argument(metavar="masks|regions|boundaries|superpixels")],
     results: Annotated[Path, typer.Argument(metavar="RESULTS")],
     truth: Annotated[Path, typer.Argument(metavar="TRUTH")],
-    summary: Annotated[Path | None, options.extra("Write the summary to a .json file, or print it so.", "--json")] = None,
+    summary: Annotated[
+        Path | None, options.extra("Write the summary to a .json file, or print it so.", "--json")
+    ] = None,
     csv: Annotated[Path | None, typer.Option(help="Write each image's scores.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Plot boundary precision and recall.")] = None,
     thresholds: Annotated[int, typer.Option(min=1, max=9999, help="Levels to sweep.")] = 99,
@@ -60,7 +60,9 @@ def evaluate(
         elif kind == Kind.superpixels:
             report = evaluation.score_superpixels(pairs, bar)
         else:
-            sweep = evaluation.score_regions if kind == Kind.regions else evaluation.score_boundaries
+            sweep = (
+                evaluation.score_regions if kind == Kind.regions else evaluation.score_boundaries
+            )
             report = sweep(pairs, bar, thresholds, by_count)
 
     document = {
@@ -82,9 +84,8 @@ def evaluate(
             write_csv(csv, ["file", *report.images[0]], rows)
         if plot:
             best = {name: report.summary[name]["ods"] for name in ("precision", "recall", "f")}
-            write_precision_recall(
-                plot, *(np.array(report.curve[n]) for n in ("precision", "recall")), best
-            )
+            precision, recall = (np.array(report.curve[name]) for name in ("precision", "recall"))
+            write_precision_recall(plot, precision, recall, best)
     if print_json:
         typer.echo(text)
     else:

@@ -16,11 +16,21 @@ def learn(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model, a .json file.")],
     strokes: Annotated[
         Path | None,
-        typer.Option(help="A stroke file, or a folder of them named as the images.  [default: the annotator's saved work]"),
+        typer.Option(
+            help="A stroke file, or a folder of them named as the images.  "
+            "[default: the annotator's saved work]"
+        ),
     ] = None,
-    names: Annotated[str | None, typer.Option(metavar="A,B", help="The classes' names, by rising id.")] = None,
-    ignore: Annotated[str | None, typer.Option(metavar="NAME", help="A class to leave out of the total.")] = None,
-    order: Annotated[int, typer.Option(help="1 to 4; higher follows the marks more closely.")] = 2,
+    names: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The classes' names, by rising id.")
+    ] = None,
+    ignore: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A class to leave out of the total.")
+    ] = None,
+    order: Annotated[
+        int | None,
+        typer.Option(help="1 to 4; higher follows the marks more closely.  [default: up to 3]"),
+    ] = None,
     colours: options.Colours = None,
     page: options.PageChoice = None,
     bands: options.Bands = None,
@@ -40,12 +50,22 @@ def learn(
     else:
         paints, saved_names = colours.split(",") if colours else None, {}
         opened = ((given.open().whole, path) for given, path in pair_strokes(inputs, strokes))
-        lessons = ((image, cutline.read_strokes(path, image, colours=paints)) for image, path in opened)
+        lessons = (
+            (image, cutline.read_strokes(path, image, colours=paints)) for image, path in opened
+        )
     first, second = itertools.tee(lessons)
     named = [name.strip() for name in names.split(",")] if names else saved_names
-    model = cutline.learn((pair[0] for pair in first), (pair[1] for pair in second), names=named, ignore=ignore, order=order)
+    model = cutline.learn(
+        (pair[0] for pair in first),
+        (pair[1] for pair in second),
+        names=named,
+        ignore=ignore,
+        order=order,
+    )
     model.save(output)
-    listed = ", ".join(f"{name} ({class_id})" for class_id, name in zip(model.ids, model.names, strict=True))
+    listed = ", ".join(
+        f"{name} ({class_id})" for class_id, name in zip(model.ids, model.names, strict=True)
+    )
     typer.echo(f"Learnt {listed}.\nWrote {output}.")
 
 
@@ -54,7 +74,9 @@ def apply(
     images: options.Images,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
     min_area: Annotated[int, typer.Option(min=1, help="Drop objects of fewer pixels.")] = 1,
-    outlines: Annotated[bool, typer.Option("--outlines", help="Also write each object as GeoJSON.")] = False,
+    outlines: Annotated[
+        bool, typer.Option("--outlines", help="Also write each object as GeoJSON.")
+    ] = False,
     page: options.PageChoice = None,
     bands: options.Bands = None,
     pyramid_level: options.PyramidLevel = 0,
@@ -66,4 +88,9 @@ def apply(
     from cutline.batch.applying import ApplyJob
 
     job = ApplyJob(cutline.load_model(model).to_json(), min_area, outlines, tile)
-    run_batch(job, find_inputs(images, options.reading_options(page, bands, pyramid_level)), output, scheduler)
+    run_batch(
+        job,
+        find_inputs(images, options.reading_options(page, bands, pyramid_level)),
+        output,
+        scheduler,
+    )

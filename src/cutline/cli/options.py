@@ -43,13 +43,15 @@ Colours = Annotated[
 
 
 class Command(TyperCommand):
-    """Lets an option shown as [FILE] stand without its file name, which Typer has no setting for."""
+    """Lets an option shown as [FILE] stand without its file name; Typer has no such setting."""
 
     def parse_args(self, context: Any, args: list[str]) -> list[str]:
         optional = {name for p in self.params if p.metavar == "[FILE]" for name in p.opts}
         completed = []
         for arg, following in zip(args, [*args[1:], ""], strict=False):
-            names_file = following == str(UNNAMED) or following.lower().endswith(_FILE_ENDINGS[arg == "--json"])
+            names_file = following == str(UNNAMED) or following.lower().endswith(
+                _FILE_ENDINGS[arg == "--json"]
+            )
             completed += [arg, str(UNNAMED)] if arg in optional and not names_file else [arg]
         return super().parse_args(context, completed)
 

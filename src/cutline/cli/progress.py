@@ -13,7 +13,9 @@ def progress_bars() -> Iterator[Callable[..., Iterable[Any]]]:
 
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as display:
 
         def bar(items: Iterable[Any], label: str, total: int) -> Iterator[Any]:
             task = display.add_task(label, total=total)

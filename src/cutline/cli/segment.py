@@ -23,17 +23,24 @@ def segment(
     images: options.Images,
     output: Output,
     regions: Annotated[int | None, typer.Option(help="How many regions.")] = None,
-    level: Annotated[float | None, typer.Option(help="Where to cut the hierarchy; 0 to 1 for auto.")] = None,
+    level: Annotated[
+        float | None, typer.Option(help="Where to cut the hierarchy; 0 to 1 for auto.")
+    ] = None,
     method: Annotated[str, options.method_option("segment")] = "auto",
     settings: options.Settings = None,
     sample: Annotated[Path | None, typer.Option(help="Strokes on the object, for sms.")] = None,
-    pieces: Annotated[bool, typer.Option("--pieces", help="Split fuzzy classes into connected pieces.")] = False,
+    pieces: Annotated[
+        bool, typer.Option("--pieces", help="Split fuzzy classes into connected pieces.")
+    ] = False,
     overlay: Overlay = None,
     mean: Mean = None,
     table: Table = None,
-    hierarchy: Annotated[Path | None, options.extra("Also save all levels, as .npz or ucm2 .mat.")] = None,
+    hierarchy: Annotated[
+        Path | None, options.extra("Also save all levels, as .npz or ucm2 .mat.")
+    ] = None,
     method_map: Annotated[
-        Path | None, options.extra("Also draw the topological map, eigenvectors or memberships.", "--map")
+        Path | None,
+        options.extra("Also draw the topological map, eigenvectors or memberships.", "--map"),
     ] = None,
     page: options.PageChoice = None,
     bands: options.Bands = None,
@@ -47,12 +54,24 @@ def segment(
 
     if regions is not None and level is not None:
         raise CutlineError("Give either --regions or --level, not both.")
-    job: dict[str, Any] = {"job": "segment", "method": method, "count": regions, "level": level, "pieces": pieces}
+    job: dict[str, Any] = {
+        "job": "segment",
+        "method": method,
+        "count": regions,
+        "level": level,
+        "pieces": pieces,
+    }
     if sample is not None:
         find_method("segment", method).check({"sample": sample})
         job["sample"] = Input(sample.resolve())
         job["sample_stamp"] = job["sample"].stamp()
-    extras = {"overlay": overlay, "mean": mean, "table": table, "hierarchy": hierarchy, "map": method_map}
+    extras = {
+        "overlay": overlay,
+        "mean": mean,
+        "table": table,
+        "hierarchy": hierarchy,
+        "map": method_map,
+    }
     reading = options.reading_options(page, bands, pyramid_level)
     _split(job | {"tile": tile}, settings, images, reading, output, extras, scheduler)
 
@@ -75,7 +94,15 @@ def superpixels(
     """Split images into small connected pieces."""
     job = {"job": "superpixels", "method": method, "count": count, "level": None, "tile": tile}
     reading = options.reading_options(page, bands, pyramid_level)
-    _split(job, settings, images, reading, output, {"overlay": overlay, "mean": mean, "table": table}, scheduler)
+    _split(
+        job,
+        settings,
+        images,
+        reading,
+        output,
+        {"overlay": overlay, "mean": mean, "table": table},
+        scheduler,
+    )
 
 
 def _split(
@@ -96,10 +123,15 @@ def _split(
         whole_number(fields["count"], "The number of regions")
     wanted = {key: path for key, path in extras.items() if path is not None}
     chosen = options.method_settings(fields["job"], fields["method"], settings)
-    job, inputs = SplitJob(**fields, options=chosen, extras=tuple(wanted)), find_inputs(images, reading)
+    job, inputs = (
+        SplitJob(**fields, options=chosen, extras=tuple(wanted)),
+        find_inputs(images, reading),
+    )
     if output.suffix.lower() not in IMAGE_ENDINGS:
         if named := [key for key, path in wanted.items() if path != options.UNNAMED]:
-            raise CutlineError(f"With a folder for -o, --{named[0]} takes no file name; put it last.")
+            raise CutlineError(
+                f"With a folder for -o, --{named[0]} takes no file name; put it last."
+            )
         run_batch(job, inputs, output, scheduler)
         return
     if len(inputs) > 1:
@@ -108,9 +140,14 @@ def _split(
     for key, path in wanted.items():
         if path == options.UNNAMED:
             wanted[key] = output.with_name(f"{output.stem}-{key}{EXTRAS[key][1]}")
-    check_outputs([output, *wanted.values()], [inputs[0].path, job.sample and job.sample.path])
+    check_outputs(
+        [output, *wanted.values()], [inputs[0].path, job.sample.path if job.sample else None]
+    )
     with working(scheduler) as (_, tiles, _), all_or_nothing():
-        row, _ = job.write(inputs[0], output, wanted, tiles if in_tiles(inputs[0], job.tile) else None)
+        row, _ = job.write(
+            inputs[0], output, wanted, tiles if in_tiles(inputs[0], job.tile) else None
+        )
     if row["notes"]:
         typer.echo(row["notes"], err=True)
-    typer.echo(f"Found {row['count']} {row['kind']}.\nWrote {', '.join(map(str, [output, *wanted.values()]))}.")
+    typer.echo(f"Found {row['count']} {row['kind']}.")
+    typer.echo(f"Wrote {', '.join(map(str, [output, *wanted.values()]))}.")

@@ -26,8 +26,10 @@ def whole_number(value: object, name: str, least: int = 1) -> int:
     return int(value)
 
 
-def positive_number(value: float, name: str) -> float:
+def positive_number(value: float, name: str, or_zero: bool = False) -> float:
     """Return `value` as a float, or say why it is no size or weight."""
-    if not isinstance(value, int | float | np.number) or not 0 < value < np.inf:
-        raise CutlineError(f"{name} must be a number above 0, not {value!r}.")
+    is_number = isinstance(value, int | float | np.number)
+    if not (is_number and 0 <= value < np.inf and (value or or_zero)):
+        bound = "of at least 0" if or_zero else "above 0"
+        raise CutlineError(f"{name} must be a number {bound}, not {value!r}.")
     return float(value)

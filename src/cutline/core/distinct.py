@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from cutline.core.arrays import Array, plain
-from cutline.core.jit import jit
 from cutline.core.errors import CutlineError
+from cutline.core.jit import jit
 from cutline.core.threads import over_rows
 
 _FIRST_BITS = 15
@@ -25,7 +25,7 @@ def distinct_rows(rows: Array) -> tuple[Array, Array]:
 
 
 class ByteMemo:
-    """Remembers a non-zero byte for each 8-bit colour of up to three bands. Threads may share it."""
+    """Keeps a non-zero byte for each 8-bit colour of up to three bands. Threads may share it."""
 
     def __init__(self, bands: int) -> None:
         self._table = np.zeros(256**bands, np.uint8)

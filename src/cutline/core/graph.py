@@ -63,7 +63,9 @@ class Graph:
         """
         if groups.shape != (self.nodes,) or not 0 <= groups.min() <= groups.max() < count:
             raise CutlineError(f"Expected a group from 0 to {count - 1} for each node.")
-        tails, heads, went = contracted_edges(self.tails, self.heads, plain(groups, np.int32), count)
+        tails, heads, went = contracted_edges(
+            self.tails, self.heads, plain(groups, np.int32), count
+        )
         weights = np.bincount(went + 1, self.weights, len(tails) + 1)[1:]
         return Graph(count, tails, heads, weights.astype(self.weights.dtype, copy=False)), went
 
@@ -94,7 +96,9 @@ def _cheapest(tails: Array, heads: Array, weights: Array, nodes: int) -> Array:
 
 
 @jit
-def contracted_edges(tails: Array, heads: Array, groups: Array, count: int) -> tuple[Array, Array, Array]:
+def contracted_edges(
+    tails: Array, heads: Array, groups: Array, count: int
+) -> tuple[Array, Array, Array]:
     # Chain the edges by their lower group; equal pairs then meet within one chain.
     last, went = np.full(count, -1, np.int32), np.full(len(tails), -1, np.int32)
     for edge in range(len(tails)):
@@ -115,3 +119,14 @@ def contracted_edges(tails: Array, heads: Array, groups: Array, count: int) -> t
             went[edge] = edge_to[high]
             edge = following
     return new_tails[:made], new_heads[:made], went
+
+
+@jit
+def add_rows(rows: Array, targets: Array, count: int) -> Array:
+    """float32 sums of the rows that share a target. Rows whose target is -1 are dropped."""
+    sums = np.zeros((count + 1, rows.shape[1]), np.float32)
+    for row in range(len(rows)):
+        source, target = rows[row], sums[targets[row]]
+        for column in range(len(source)):
+            target[column] += source[column]
+    return sums[:count]

@@ -124,6 +124,17 @@ class Hierarchy:
         over_rows(trees.joins, len(nodes), pairs.tails, pairs.heads, links, times, nodes)
         return nodes
 
+    def carried_to(self, pieces: Regions, leaves: Array) -> "Hierarchy":
+        """The same merges on other pieces, each standing for one of `leaves`, where they touch."""
+        if pieces is self.leaves:
+            return self
+        borders = pieces.adjacency()
+        ends = leaves[borders.tails], leaves[borders.heads]
+        nodes = self.joining_nodes(Graph(self.leaves.count, *ends, borders.weights))
+        by_order = Hierarchy.from_borders(pieces, borders.with_weights(nodes % len(self.parents)))
+        altitudes = self.altitudes[by_order.altitudes.astype(np.intp)]
+        return Hierarchy(pieces, by_order.parents, altitudes)
+
     def side_levels(self) -> tuple[Array, Array]:
         """The level at which each pixel joins its right neighbour and the one below.
 

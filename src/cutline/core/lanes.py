@@ -103,6 +103,16 @@ def larger(_: Any, first: Any, second: Any) -> Any:
 
 
 @intrinsic
+def smaller(_: Any, first: Any, second: Any) -> Any:
+    """The lesser value in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *args), *args)
+
+    return _LANES(_LANES, _LANES), generate
+
+
+@intrinsic
 def below(_: Any, first: Any, second: Any) -> Any:
     """1 in the lanes where `first < second`, and 0 in the others."""
 

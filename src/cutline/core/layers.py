@@ -1,9 +1,11 @@
-"""The two layers that the fitted networks need: a 3 × 3 convolution and a dense product.
+"""The layers that the fitted networks need: a 3 × 3 convolution, and dense and sparse products.
 
-Both keep 4 × 16 sums in registers, and add in a fixed order. A library's matrix product does not
-promise that, and results must not depend on the number of threads.
+All add in a fixed order. A library's matrix product does not promise that, and results must not
+depend on the number of threads.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,50 @@ def dense(rows: Array, matrix: Array, bias: Array, rectify: bool = False) -> Arr
     out = np.empty((count + 3, len(bias)), np.float32)
     _dense(plain(rows, np.float32), matrix, bias, 0.0 if rectify else _NO_FLOOR, out)
     return out[:count, :outputs]
+
+
+def perceptron(rows: Array, weights: Mapping[str, Array], name: str) -> Array:
+    """Run the layers `name`0, `name`1 and so on, with rectifiers between them."""
+    index = 0
+    while (layer := f"{name}{index}") in weights:
+        index += 1
+        rows = dense(rows, weights[layer], weights[f"{layer}_bias"], f"{name}{index}" in weights)
+    return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """A matrix of `shape` that holds float32 `weights` at int32 `rows` and `columns`."""
+
+    shape: tuple[int, int]
+    rows: Array
+    columns: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, shape: tuple[int, int], rows: Array, columns: Array, weights: Array) -> "Sparse":
+        return cls(
+            shape, plain(rows, np.int32), plain(columns, np.int32), plain(weights, np.float32)
+        )
+
+    def transposed(self) -> "Sparse":
+        return Sparse((self.shape[1], self.shape[0]), self.columns, self.rows, self.weights)
+
+    def __matmul__(self, values: Array) -> Array:
+        if len(values) != self.shape[1] or values.shape[1] % WIDTH:
+            raise CutlineError("The values do not fit the matrix.")
+        out = np.zeros((self.shape[0], values.shape[1]), np.float32)
+        _add_products(self.rows, self.columns, self.weights, plain(values, np.float32), out)
+        return out
+
+
+@jit
+def _add_products(rows: Array, columns: Array, weights: Array, values: Array, out: Array) -> None:
+    width = values.shape[1]
+    for entry in range(len(rows)):
+        target, source, weight = rows[entry] * width, columns[entry] * width, splat(weights[entry])
+        for at in range(0, width, WIDTH):
+            store(out, target + at, load(out, target + at) + weight * load(values, source + at))
 
 
 @jit
@@ -100,8 +146,14 @@ def _tile(
         for index in range(run * gap, run * gap + length):
             low, high = load(matrix, weight), load(matrix, weight + WIDTH)
             weight += outputs
-            a, b = splat(values[np.uint64(places[0] + index)]), splat(values[np.uint64(places[1] + index)])
-            c, d = splat(values[np.uint64(places[2] + index)]), splat(values[np.uint64(places[3] + index)])
+            a, b = (
+                splat(values[np.uint64(places[0] + index)]),
+                splat(values[np.uint64(places[1] + index)]),
+            )
+            c, d = (
+                splat(values[np.uint64(places[2] + index)]),
+                splat(values[np.uint64(places[3] + index)]),
+            )
             a0, a1, b0, b1 = a0 + a * low, a1 + a * high, b0 + b * low, b1 + b * high
             c0, c1, d0, d1 = c0 + c * low, c1 + c * high, d0 + d * low, d1 + d * high
     least = splat(floor)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cutline.core.arrays import Array, plain
-from cutline.core.graph import Graph
 from cutline.core.hierarchy import Hierarchy
 from cutline.core.image import Image
 from cutline.core.jit import jit
@@ -88,14 +87,7 @@ class Reduction:
             return Hierarchy(Regions(labels, small.leaves.count), small.parents, small.altitudes)
         # A thin line of no-data can cut a leaf, or part two leaves, at full size only.
         pieces = Regions.connected(labels)
-        leaf = np.zeros(pieces.count + 1, np.int32)
-        leaf[pieces.labels] = labels - 1
-        borders = pieces.adjacency()
-        ends = leaf[borders.tails + 1], leaf[borders.heads + 1]
-        nodes = small.joining_nodes(Graph(small.leaves.count, *ends, borders.weights))
-        by_order = Hierarchy.from_borders(pieces, borders.with_weights(nodes))
-        altitudes = small.altitudes[by_order.altitudes.astype(np.intp)]
-        return Hierarchy(pieces, by_order.parents, altitudes)
+        return small.carried_to(pieces, pieces.sources(labels) - 1)
 
 
 @jit

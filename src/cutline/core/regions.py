@@ -68,6 +68,12 @@ class Regions:
         sums[1:] /= np.maximum(self.areas, 1)[:, None]
         return sums[1:]
 
+    def sources(self, labels: Array) -> Array:
+        """For each region, the one value that coarser `labels` have in it."""
+        values = np.zeros(self.count + 1, labels.dtype)
+        values[self.labels] = labels
+        return values[1:]
+
     def adjacency(self) -> Graph:
         """Regions that touch, tail below head, weighted by border length in pixel sides."""
         return Graph(self.count, *labelling.touching_pairs(self.labels, self.count))

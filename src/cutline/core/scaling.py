@@ -38,7 +38,9 @@ def _band_range(band: Array) -> tuple[float, float]:
     return (max(low, first - reach), min(high, last + reach)) if reach > 0 else (low, high)
 
 
-def band_ranges(pixels: Array, valid: Array | None, white: float | None) -> list[tuple[float, float]]:
+def band_ranges(
+    pixels: Array, valid: Array | None, white: float | None
+) -> list[tuple[float, float]]:
     """For each band, the stored values of 0 and `TOP`: black and `white`, or the band's range."""
     if white is not None or (valid is not None and not valid.any()):
         return [(0.0, white or 0.0)] * pixels.shape[2]

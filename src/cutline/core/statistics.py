@@ -32,7 +32,9 @@ class Statistics:
         for band in range(pixels.shape[2]):
             values = pixels[..., band][inside].astype(np.float64)
             means[:, band] = np.bincount(nodes, values, regions.count) / areas
-            variances[:, band] = np.bincount(nodes, (values - means[:, band][nodes]) ** 2, regions.count) / areas
+            variances[:, band] = (
+                np.bincount(nodes, (values - means[:, band][nodes]) ** 2, regions.count) / areas
+            )
         corners = np.array(boxes, int).reshape(-1, 4) + np.tile(origin, 2)
         return cls(regions.areas, regions.centroids + origin, corners, means, variances)
 

@@ -36,7 +36,7 @@ def oriented_strengths(regions: Regions, oriented: Array) -> tuple[Graph, Array]
 
 
 def _piece_angles(piece: Array, x: Array, y: Array, upright: Array) -> Array:
-    """Halve bent pieces of pixel sides until they are straight; give each side its piece's angle."""
+    """Halve bent pieces of pixel sides until straight; give each side its piece's angle."""
     for _ in range(_MOST_SPLITS):
         size = np.bincount(piece)
         dx, dy = (v - (np.bincount(piece, v) / size)[piece] for v in (x, y))

@@ -16,6 +16,7 @@ _WHITE = _XYZ_FROM_RGB.sum(axis=1)
 _RELATIVE_XYZ = (_XYZ_FROM_RGB / _WHITE[:, None]).astype(np.float32)
 _WHITE_U, _WHITE_V = np.array([4, 9]) * _WHITE[:2] / (_WHITE @ [1, 15, 3])
 _ROOT_STEPS = 4096
+_LEAST_SPAN, _MOST_GAIN = 40.0, 20.0
 
 
 def _linear_light_table() -> Array:
@@ -128,6 +129,16 @@ def hsv_cone(image: Image) -> Array:
     return np.dstack([value, chroma * np.sin(hue), chroma * np.cos(hue)])
 
 
+def _with_contrast(colours: Array) -> Array:
+    """Stretch a very faint picture, in which a model of photos would see no edge at all."""
+    sample = colours[::3, ::3].reshape(-1, 3).T.copy()
+    low, high = sample.min(axis=1), sample.max(axis=1)
+    if not 0 < (span := float((high - low).max())) < _LEAST_SPAN:
+        return colours
+    gain = np.float32(min(_LEAST_SPAN / span, _MOST_GAIN))
+    return ((colours - (low + high) / 2) * gain).clip(-50, 50) + np.array([50, 0, 0], np.float32)
+
+
 def photo_colours(image: Image) -> Array:
     """float32 (H, W, 3): any bands as the Lab of a photo, for models that were fitted on photos.
 
@@ -135,7 +146,7 @@ def photo_colours(image: Image) -> Array:
     principal component is the lightness and the next two are the chroma.
     """
     if image.white is not None:
-        return lab(image)
+        return _with_contrast(lab(image))
     if image.bands in (2, 3):
         return lab(Image.of_levels(image.levels[..., [0, 1, 2 % image.bands]], None, rgb=True))
     colours = np.zeros((*image.shape, 3), np.float32)

@@ -41,7 +41,9 @@ def texture_responses(image: Image) -> Array:
     """float32 (H * W, 34): the filter responses that textons are clusters of."""
     bands = unit_bands(three_bands(image))
     grey = (
-        bands @ np.float32([0.299, 0.587, 0.114]) if image.white is not None else bands.mean(axis=2)
+        bands @ np.array([0.299, 0.587, 0.114], np.float32)
+        if image.white is not None
+        else bands.mean(axis=2)
     )
     filters = texture_filters(2.0) + texture_filters(2.0 * np.sqrt(2))
     return np.stack([response.ravel() for response in responses(grey, filters)]).T
@@ -82,8 +84,8 @@ def _channels(image: Image, textons: Array) -> Iterator[tuple[list[Array], int, 
     curve = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
     colours = lab(Image.of_levels(np.rint(curve * TOP).astype(np.uint16)[image.levels], None, True))
     for bins, cue in zip(
-        _quantise((colours + (0, 73, 73)) / (100, 168, 168)), _COLOUR[:3], strict=True
-    ):  # noqa: RUF005
+        _quantise((colours + np.array([0, 73, 73])) / (100, 168, 168)), _COLOUR[:3], strict=True
+    ):
         yield [bins], _BINS, cue
     yield [textons], TEXTONS, _COLOUR[3]
 

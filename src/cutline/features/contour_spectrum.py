@@ -1,4 +1,4 @@
-"""The global part of gPb: pixel affinities from contours, and the gradients of their eigenvectors."""
+"""The global part of gPb: pixel affinities from contours, and their eigenvectors' gradients."""
 
 import numpy as np
 
@@ -65,10 +65,10 @@ class PixelAffinity:
 
 
 def spectral_cue(values: Array, vectors: Array) -> Array:
-    """float32 (8, H, W): Σ |derivative across the orientation| / √λ, each vector stretched to 0..1."""
+    """float32 (8, H, W): Σ |derivative across the orientation| / √λ, with vectors on 0..1."""
     smooth = gaussian_taps(1.0)
     slope = smooth * np.arange(-3, 4)
-    slope /= np.abs(slope).sum()
+    slope = slope / np.abs(slope).sum()
     scale = 1 / np.maximum(np.ptp(vectors, axis=(0, 1)), 1e-30) / np.sqrt(np.maximum(values, 1e-9))
     down, across = separable(vectors, slope, smooth), separable(vectors, smooth, slope)
     turned = (

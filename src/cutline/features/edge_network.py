@@ -53,9 +53,17 @@ def find_edges(colours: Array) -> Edges:
     sides = np.empty((2, 2 * rows, 2 * columns), np.float32)
     over_rows(_side_logits, rows, values, weights["sides"], weights["sides_bias"], sides)
     over_rows(_sigmoid, 2, sides)
-    quarter = maps[_SKIPS[1]][1 : 1 - (-height // DESCRIPTOR_STEP), 1 : 1 - (-width // DESCRIPTOR_STEP)]
-    flat = dense(quarter.reshape(-1, quarter.shape[2]), weights["descriptor"][0, 0], weights["descriptor_bias"])
-    return Edges(np.ascontiguousarray(sides[:, :height, :width]), flat.reshape(*quarter.shape[:2], -1))
+    quarter = maps[_SKIPS[1]][
+        1 : 1 - (-height // DESCRIPTOR_STEP), 1 : 1 - (-width // DESCRIPTOR_STEP)
+    ]
+    flat = dense(
+        quarter.reshape(-1, quarter.shape[2]),
+        weights["descriptor"][0, 0],
+        weights["descriptor_bias"],
+    )
+    return Edges(
+        np.ascontiguousarray(sides[:, :height, :width]), flat.reshape(*quarter.shape[:2], -1)
+    )
 
 
 def _sigmoid(start: int, stop: int, logits: Array) -> None:
@@ -74,7 +82,11 @@ def _gather_blocks(start: int, stop: int, colours: Array, out: Array) -> None:
         for dy in range(2):
             line, target = colours[min(2 * row + dy, height - 1)], out[row + 1]
             for x in range(np.uint32(2 * (out.shape[1] - 10))):
-                source, column, place = np.uint32(min(x, width - 1)), np.uint32(x // 2 + 1), np.uint32(2 * dy + x % 2)
+                source, column, place = (
+                    np.uint32(min(x, width - 1)),
+                    np.uint32(x // 2 + 1),
+                    np.uint32(2 * dy + x % 2),
+                )
                 target[column, place] = line[source, 0] * np.float32(0.04) - np.float32(2)
                 target[column, place + 4] = line[source, 1] * np.float32(0.08)
                 target[column, place + 8] = line[source, 2] * np.float32(0.08)
@@ -92,7 +104,9 @@ def _add_enlarged(start: int, stop: int, coarse: Array, fine: Array) -> None:
 
 
 @jit
-def _side_logits(start: int, stop: int, values: Array, matrix: Array, bias: Array, out: Array) -> None:
+def _side_logits(
+    start: int, stop: int, values: Array, matrix: Array, bias: Array, out: Array
+) -> None:
     """Each block's eight outputs are (side, row, column) of its four pixels."""
     logits = np.empty(8, np.float32)
     for row in range(start, stop):
@@ -103,4 +117,8 @@ def _side_logits(start: int, stop: int, values: Array, matrix: Array, bias: Arra
                 odd += load(matrix, 8 * channel + 8) * splat(here[channel + 1])
             store(logits, 0, even + odd)
             for index in range(8):
-                out[index >> 2, np.uint32(2 * row + (index >> 1 & 1)), np.uint32(2 * column + (index & 1))] = logits[index]
+                out[
+                    index >> 2,
+                    np.uint32(2 * row + (index >> 1 & 1)),
+                    np.uint32(2 * column + (index & 1)),
+                ] = logits[index]

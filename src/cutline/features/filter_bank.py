@@ -42,7 +42,7 @@ class Spectra:
 
 
 def texture_filters(sigma: float) -> list[Array]:
-    """Eight even filters, their eight odd partners, and one centre-surround, each of unit L1 norm."""
+    """Eight even filters, their odd partners, and one centre-surround, each of unit L1 norm."""
     from scipy.special import dawsn
 
     radius, filters = int(np.ceil(3 * sigma)), []

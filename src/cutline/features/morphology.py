@@ -83,8 +83,8 @@ def _sweep_row(row: Array, before: Array, ceiling: Array, backwards: bool) -> No
         row[x] = min(max(row[x], before[x]), ceiling[x])
     carried = np.uint16(0)
     for step in range(len(row)):
-        x = np.uint32(len(row) - 1 - step if backwards else step)
-        carried = row[x] = min(max(row[x], carried), ceiling[x])
+        at = np.uint32(len(row) - 1 - step if backwards else step)
+        carried = row[at] = min(max(row[at], carried), ceiling[at])
 
 
 @jit

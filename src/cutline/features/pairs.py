@@ -28,7 +28,10 @@ def nearby_pairs(points: Array, radius: float) -> Graph:
 def pixel_pairs(valid: Array, diagonals: bool) -> Graph:
     """4- or 8-neighbours among the valid pixels in raster order, weighted by their distance."""
     nodes = np.where(valid, np.cumsum(valid).reshape(valid.shape) - 1, -1).astype(np.int32)
-    sides = [(nodes[:, :-1], nodes[:, 1:], 1.0), (nodes[:-1], nodes[1:], 1.0)]
+    sides: list[tuple[Array, Array, float]] = [
+        (nodes[:, :-1], nodes[:, 1:], 1.0),
+        (nodes[:-1], nodes[1:], 1.0),
+    ]
     if diagonals:
         sides += [
             (nodes[:-1, :-1], nodes[1:, 1:], 2**0.5),

@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cutline.core.errors import CutlineError
+from cutline.io.atomic import atomic_path
 from cutline.io.raster import reading
 
 MAX_DOCUMENT_BYTES = 256 << 20
@@ -31,10 +32,26 @@ def read_document(path: Path, schema: type[Document]) -> Document:
         if not isinstance(found, dict) or found.get("format") != name:
             raise CutlineError(f"It is not a {name} file; check the name.")
         if isinstance(found.get("version"), int) and found["version"] > version:
-            raise CutlineError(f"It has format version {found['version']}; upgrade cutline to open it.")
-        try:
-            return schema.model_validate(found)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "the top"
-            raise CutlineError(f"It is damaged at {place} ({first['msg']}); restore it.") from None
+            raise CutlineError(
+                f"It has format version {found['version']}; upgrade cutline to open it."
+            )
+        return checked(schema, found)
+
+
+def checked(schema: type[Document], fields: dict[str, Any]) -> Document:
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the top"
+        raise CutlineError(f"It is damaged at {place} ({first['msg']}); restore it.") from None
+
+
+def write_document(path: Path, document: Strict) -> bytes:
+    """Write the file and return its bytes. One too large to be read again is refused."""
+    content = document.model_dump_json().encode() + b"\n"
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise CutlineError(f"{path} would pass the limit of {MAX_DOCUMENT_BYTES >> 20} MB.")
+    with atomic_path(path) as draft:
+        draft.write_bytes(content)
+    return content

@@ -26,7 +26,9 @@ def feature_file(path: Path) -> Iterator[Add]:
 
         def add(geometry: Any, properties: dict[str, Any]) -> None:
             nonlocal separator
-            file.write(f'{separator}{{"type": "Feature", "geometry": {shapely.to_geojson(geometry)}, ')
+            file.write(
+                f'{separator}{{"type": "Feature", "geometry": {shapely.to_geojson(geometry)}, '
+            )
             file.write(f'"properties": {json.dumps(properties)}}}')
             separator = ",\n"
 
@@ -45,7 +47,9 @@ def to_longitude_latitude(image: Image) -> Callable[[Any], Any]:
         import rasterio
         import rasterio.warp
     except ImportError:
-        raise CutlineError("Outlines of a GeoTIFF need a package; run `pip install rasterio`.") from None
+        raise CutlineError(
+            "Outlines of a GeoTIFF need a package; run `pip install rasterio`."
+        ) from None
     with rasterio.open(image.path) as file:
         system = file.crs
     if system is None or image.georeference is None:

@@ -5,6 +5,7 @@ import shapely
 
 from cutline.core.arrays import Array, plain
 from cutline.core.jit import jit
+from cutline.core.patch import Patch
 from cutline.core.regions import Regions
 
 
@@ -19,9 +20,23 @@ def polygons(labels: Array, origin: tuple[int, int] = (0, 0)) -> tuple[Array, Ar
     closed = shapely.linearrings(np.column_stack([x, y]) - 1.0 + origin, indices=rings)
     # A piece's outer ring is met before its holes, which is the order that Shapely wants.
     order = np.argsort(owners, kind="stable")
-    label_of = np.zeros(pieces.count + 1, labels.dtype)
-    label_of[pieces.labels] = labels
-    return shapely.polygons(closed[order], indices=owners[order] - 1), label_of[1:]
+    return shapely.polygons(closed[order], indices=owners[order] - 1), pieces.sources(labels)
+
+
+def patch_polygons(patch: Patch) -> Array:
+    return polygons(patch.mask, (patch.x, patch.y))[0]
+
+
+def solid_rings(patch: Patch) -> list[Array]:
+    """The (x, y) corners of polygons without holes that together are exactly the patch.
+
+    The patch is sliced down the left side of each hole, which opens it.
+    """
+    holes = [ring for polygon in patch_polygons(patch) for ring in polygon.interiors]
+    lefts = np.unique([ring.bounds[0] for ring in holes]) - patch.x
+    slices = np.searchsorted(lefts, np.arange(patch.mask.shape[1]), side="right") + 1
+    shapes = polygons(patch.mask * slices, (patch.x, patch.y))[0]
+    return [shapely.get_coordinates(shape)[:-1].astype(int) for shape in shapes]
 
 
 @jit

@@ -88,7 +88,9 @@ def sheet(soft: SoftLabels, columns: int = 4) -> Array:
     """A small picture of each score, stretched over its own range, side by side."""
     step = max(soft.regions.labels.shape) // 500 + 1
     small = Regions(soft.regions.labels[::step, ::step], soft.regions.count)
-    values = (soft.values - soft.values.min(axis=0)) / np.maximum(np.ptp(soft.values, axis=0), 1e-30)
+    values = (soft.values - soft.values.min(axis=0)) / np.maximum(
+        np.ptp(soft.values, axis=0), 1e-30
+    )
     blank = np.zeros((*small.labels.shape, 3), np.uint8)
     panels = [small.paint(heat(column)) for column in values.T] or [blank]
     columns = min(columns, len(panels))

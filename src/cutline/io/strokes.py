@@ -20,6 +20,7 @@ from cutline.io.read import read_raster
 
 _USUAL_CLASSES = {"green": OBJECT, "red": BACKGROUND, "blue": BACKGROUND}
 _MOST_IDS = 64
+_MOST_SOFT_PAINTS = 4
 _SAY_WHICH = "name them in class order, object first, with --colours (colours= in Python)"
 
 
@@ -76,6 +77,9 @@ def _is_index_image(entries: Array, ids: Array, counts: Array) -> bool:
     if paper and len(ids) > 2 and ids[counts.argmax()] != OBJECT:
         return False
     # A soft brush leaves many shades of each paint, and a paint program its own numbering.
+    hues = set(names) - {"black", "grey", "white"}
+    if 0 < len(hues) <= _MOST_SOFT_PAINTS and len(names) > 2 * len(hues) + 2:
+        return False
     all_usual = None not in by_colour and OBJECT in by_colour
     return not (all_usual and (len(set(names[1:])) < len(names) - 1 or ids[1] != OBJECT))
 

@@ -51,7 +51,9 @@ def write_statistics(path: PathLike, statistics: Statistics, image: Image) -> No
         columns[f"area_{image.pixel_unit}2"] = areas * np.prod(image.pixel_size)
     columns.update(zip(("x", "y"), statistics.centres.T, strict=True))
     columns.update(zip(("x0", "y0", "x1", "y1"), statistics.boxes.T, strict=True))
-    for band, (means, variances) in enumerate(zip(statistics.means.T, statistics.variances.T, strict=True), 1):
+    for band, (means, variances) in enumerate(
+        zip(statistics.means.T, statistics.variances.T, strict=True), 1
+    ):
         columns[f"mean_{band}"], columns[f"sd_{band}"] = means, np.sqrt(variances)
     rows = zip(*(column[areas > 0].tolist() for column in columns.values()), strict=True)
     write_csv(path, list(columns), rows, image.path)

@@ -42,8 +42,9 @@ class TiffReader:
             self.orientation = int(base.tags.valueof(_ORIENTATION_TAG, 1))
             self._whole = None
             if _has_bands_last(series):
-                check_fits(*series.shape[:2], series.shape[2] * series.dtype.itemsize)
-                self._whole, self.shape = series.asarray(), series.shape[:2]
+                height, width, bands = series.shape
+                check_fits(height, width, bands * series.dtype.itemsize)
+                self._whole, self.shape = series.asarray(), (height, width)
                 self._planes = []
             else:
                 self._planes = [_Plane(path, series, i) for i in _band_pages(series, plane)]
@@ -76,7 +77,7 @@ class TiffReader:
         lossy = self._key.compression in _JPEG
         return Raster(**meaning, nodata=self._nodata, valid=valid, lossy=lossy, extras=self._extras)
 
-    def _interpret(self, samples: Array) -> dict[str, Any]:
+    def _interpret(self, samples: Any) -> dict[str, Any]:
         key, photometric = self._key, self._key.photometric
         if samples.dtype == bool:
             samples = samples.view(np.uint8)
@@ -93,7 +94,7 @@ class TiffReader:
         elif photometric == PHOTOMETRIC.YCBCR and key.compression not in (*_JPEG, 33003, 33005):
             raise CutlineError("Its colours are raw YCbCr; save it as RGB.")
         elif photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.CFA):
-            raise CutlineError(f"Its colours are {photometric.name}; save it as RGB.")
+            raise CutlineError(f"Its colours are {PHOTOMETRIC(photometric).name}; save it as RGB.")
         if key.bitspersample < 8:
             samples = samples * np.uint8(255 // top)
         kinds, alpha = key.extrasamples if len(self._planes) == 1 else (), None
@@ -111,7 +112,7 @@ class TiffReader:
 class _Plane:
     """Where one page's strips or tiles lie in the file."""
 
-    def __init__(self, path: Path, series: tifffile.TiffPageSeries, index: int) -> None:
+    def __init__(self, path: Path, series: Any, index: int) -> None:
         self.path, self.key = path, series.keyframe
         self.dtype = np.dtype(self.key.dtype)
         self.stored_dtype = self.dtype.newbyteorder(series.parent.byteorder)
@@ -124,7 +125,7 @@ class _Plane:
             if page is None or page.parent is not series.parent:
                 raise CutlineError("Some of its planes are in other files; export it as one file.")
             self.spans = list(zip(page.dataoffsets, page.databytecounts, strict=True))
-            self.decode = functools.partial(
+            self.decode: Any = functools.partial(
                 self.key.decode, jpegtables=page.jpegtables, jpegheader=self.key.jpegheader
             )
 

@@ -27,7 +27,9 @@ _STORED_TILE = 512
 class Source:
     """An image file. An upright TIFF is read by window; any other is read whole on first use."""
 
-    def __init__(self, path: Path, page: Page = None, bands: Sequence[int] | None = None, level: int = 0) -> None:
+    def __init__(
+        self, path: Path, page: Page = None, bands: Sequence[int] | None = None, level: int = 0
+    ) -> None:
         self.path, self._page, self._bands, self._level = path, page, bands, level
         with reading(path):
             reader = TiffReader(path, page, level) if is_tiff(path) else None
@@ -65,12 +67,14 @@ class Source:
     def read(self, window: Window) -> Image:
         if not self._reader:
             valid = self.whole.valid
-            return Image(self.whole.pixels[window], None if valid is None else valid[window], self.whole.rgb)
+            return Image(
+                self.whole.pixels[window], None if valid is None else valid[window], self.whole.rgb
+            )
         with reading(self.path):
             return self._reader.read(window).image(self._bands)
 
     def windows(self, side: int, any_shape: bool = False) -> list[Window]:
-        """Squares in raster order; with `any_shape`, whole rows of equal area if those read faster."""
+        """Squares in raster order; with `any_shape`, spans of rows if those read faster."""
         (height, width), tall, wide = self.shape, side, side
         if any_shape and self._reader and self._reader.in_strips:
             tall, wide = max(side * side // width, 1), width
@@ -80,8 +84,10 @@ class Source:
         ]
 
 
-def write_tiled_labels(path: Path, source: Source, dtype: DTypeLike, tiles: Iterable[Array]) -> None:
-    """Write a tiled TIFF that lies where `source` does, from its windows' labels in raster order."""
+def write_tiled_labels(
+    path: Path, source: Source, dtype: DTypeLike, tiles: Iterable[Array]
+) -> None:
+    """Write a tiled TIFF placed as `source` is, from its windows' labels in raster order."""
     height, width = source.shape
     tags = placement_tags(source.corner, nodata=True)
     if np.dtype(dtype) == np.uint8:
@@ -107,7 +113,9 @@ def _stored_tiles(tiles: Iterable[Array], width: int, dtype: DTypeLike) -> Itera
     rows, band, filled = np.empty((0, width), dtype), np.empty((0, 0), dtype), 0
 
     def cut(block: Array) -> Iterator[Array]:
-        for y, x in itertools.product(range(0, len(block), _STORED_TILE), range(0, width, _STORED_TILE)):
+        for y, x in itertools.product(
+            range(0, len(block), _STORED_TILE), range(0, width, _STORED_TILE)
+        ):
             yield block[y : y + _STORED_TILE, x : x + _STORED_TILE]
 
     for tile in tiles:

@@ -45,6 +45,10 @@ def write_mask(path: PathLike, mask: Array, image: Image | None = None) -> None:
     _write_exact(path, (mask != 0) * np.uint8(255), image)
 
 
+def fits_png(image: Image) -> bool:
+    return image.pixels.dtype.kind in "bu" and image.pixels.itemsize <= 2 and image.bands in (1, 3)
+
+
 def write_cutout(path: PathLike, image: Image, mask: Array) -> None:
     """Write the image, transparent outside the mask, with its bit depth and colour profile.
 
@@ -52,8 +56,7 @@ def write_cutout(path: PathLike, image: Image, mask: Array) -> None:
     """
     pictures.check_size(mask, image)
     pixels = image.pixels * np.uint8(255) if image.pixels.dtype == bool else image.pixels
-    fits_png = pixels.dtype.kind == "u" and pixels.itemsize <= 2 and image.bands in (1, 3)
-    if not fits_png and not _is_tiff(path):
+    if not fits_png(image) and not _is_tiff(path):
         raise CutlineError(
             f"A PNG cannot hold {image.bands} bands of {pixels.dtype}; use a .tif name."
         )

@@ -23,8 +23,9 @@ MAX_CLASSES = 126
 # A code is a class's place in `ColourModel.ids` from 1, plus this if it is unlike all classes.
 UNLIKE = 128
 
-# How many times past every class's threshold a colour must be to count as never taught.
-_UNLIKE_FACTOR = 30.0
+# A colour is unlike a class past this squared Mahalanobis distance, and 10 more for each band.
+_UNLIKE_DISTANCE = 100.0
+_LEAST_COSINE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,12 @@ class ColourClass:
     name: str
     metric: PolynomialMahalanobis
     threshold: float
+
+    @property
+    def breadth(self) -> float:
+        """A handicap that grows with its volume, or a class of many colours would win them all."""
+        widths = -np.log(np.abs(np.diag(self.metric.levels[0].whitening)) + 1e-30)
+        return float(np.exp(widths.mean() * min(len(widths), 3) / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +65,9 @@ class ColourModel:
         if any(len(taught.metric.centre) != self.bands for taught in self.classes):
             raise CutlineError("The classes of a model must all have the same bands.")
         if self.ignore not in (None, *self.ids):
-            raise CutlineError(f"There is no class {self.ignore!r} to ignore; they are {self.names}.")
+            raise CutlineError(
+                f"There is no class {self.ignore!r} to ignore; they are {self.names}."
+            )
 
     @property
     def bands(self) -> int:
@@ -68,7 +77,9 @@ class ColourModel:
     def ids(self) -> list[int]:
         """The ids that labels can hold. One class alone is joined by one for all else."""
         taught = [taught.id for taught in self.classes]
-        return taught if len(taught) > 1 else [*taught, OBJECT if BACKGROUND in taught else BACKGROUND]
+        return (
+            taught if len(taught) > 1 else [*taught, OBJECT if BACKGROUND in taught else BACKGROUND]
+        )
 
     @property
     def names(self) -> list[str]:
@@ -84,23 +95,27 @@ class ColourModel:
         codes = self.codes(image if isinstance(image, Image) else Image(np.asanyarray(image)))
         counts = self.count(byte_counts(codes))
         details = {"shares": dict(zip(self.names, self.shares(counts), strict=True))}
-        unlike = counts[-1] / max(counts[:-1].sum(), 1)
-        return Segmentation(self.label_of_code.take(codes), "classes", details=details | {"unlike": unlike})
+        unlike = float(counts[-1] / max(counts[:-1].sum(), 1))
+        return Segmentation(
+            self.label_of_code.take(codes), "classes", details=details | {"unlike": unlike}
+        )
 
     def count(self, code_counts: Array) -> Array:
-        """From the pixels with each of the 256 codes: those of each class, then those unlike all."""
+        """From the count of each of the 256 codes: those of each class, and unlike all."""
         like, unlike = code_counts.reshape(2, UNLIKE)[:, 1 : len(self.ids) + 1]
         return np.r_[like + unlike, unlike.sum()]
 
     def shares(self, counts: Array) -> list[float | None]:
         """Each class's share of the pixels that are not ignored."""
-        counted = [int(n) if i != self.ignore else None for i, n in zip(self.ids, counts, strict=False)]
+        counted = [
+            int(n) if i != self.ignore else None for i, n in zip(self.ids, counts, strict=False)
+        ]
         total = max(sum(n or 0 for n in counted), 1)
         return [None if n is None else n / total for n in counted]
 
     @cached_property
     def label_of_code(self) -> Array:
-        return np.tile(np.pad(np.int32(self.ids), (1, UNLIKE - 1 - len(self.ids))), 2)
+        return np.tile(np.pad(np.array(self.ids, np.int32), (1, UNLIKE - 1 - len(self.ids))), 2)
 
     def codes(self, image: Image) -> Array:
         """uint8 (H, W) codes, 0 where there is no data. Each distinct colour is evaluated once."""
@@ -123,10 +138,28 @@ class ColourModel:
         return ByteMemo(self.bands)
 
     def _classify(self, rows: Array) -> Array:
-        ratios = np.array([taught.metric.evaluate(rows) / taught.threshold for taught in self.classes])
+        ratios = np.array(
+            [taught.metric.evaluate(rows) / taught.threshold for taught in self.classes]
+        )
         if len(self.classes) == 1:
             return np.where(ratios[0] <= 1, 1, 2).astype(np.uint8)
-        return (ratios.argmin(axis=0) + 1 + UNLIKE * (ratios.min(axis=0) > _UNLIKE_FACTOR)).astype(np.uint8)
+        nearest = (ratios * [[taught.breadth] for taught in self.classes]).argmin(axis=0)
+        far = _UNLIKE_DISTANCE + 10 * self.bands
+        unlike = np.arange(len(rows))
+        for taught in self.classes:
+            plain = PolynomialMahalanobis(taught.metric.centre, taught.metric.levels[:1])
+            unlike = unlike[plain.evaluate(rows[unlike]) > far]
+        nearest[unlike] = self._untaught_classes(rows[unlike], nearest[unlike]) + UNLIKE
+        return (nearest + 1).astype(np.uint8)
+
+    def _untaught_classes(self, rows: Array, nearest: Array) -> Array:
+        """A colour unlike all is ignored or is ground, unless it is its nearest class but more so,
+        as a brighter cell or a darker stain is."""
+        rest = self.ids.index(self.ignore or self.ground)
+        centres = np.array([taught.metric.centre for taught in self.classes])
+        beyond, onwards = rows - centres[nearest], centres[nearest] - centres[rest]
+        lengths = np.linalg.norm(beyond, axis=1) * np.linalg.norm(onwards, axis=1)
+        return np.where((beyond * onwards).sum(axis=1) > _LEAST_COSINE * lengths, nearest, rest)
 
     def to_json(self) -> str:
         classes = [
@@ -142,7 +175,9 @@ class ColourModel:
             )
             for taught in self.classes
         ]
-        return ModelRecord(dtype=self.dtype, white=self.white, ignore=self.ignore, classes=classes).model_dump_json()
+        return ModelRecord(
+            dtype=self.dtype, white=self.white, ignore=self.ignore, classes=classes
+        ).model_dump_json()
 
     def save(self, path: PathLike) -> None:
         """Write a small JSON file that `load_model` reads."""
@@ -151,11 +186,18 @@ class ColourModel:
     @classmethod
     def from_record(cls, record: ModelRecord) -> "ColourModel":
         def level(saved: LevelRecord) -> Level:
-            projection = np.array(saved.projection, float).reshape(len(saved.projection), len(saved.factors))
+            projection = np.array(saved.projection, float).reshape(
+                len(saved.projection), len(saved.factors)
+            )
             return Level(np.array(saved.factors), np.array(saved.whitening), projection)
 
         classes = tuple(
-            ColourClass(c.id, c.name, PolynomialMahalanobis(np.array(c.centre), (*map(level, c.levels),)), c.threshold)
+            ColourClass(
+                c.id,
+                c.name,
+                PolynomialMahalanobis(np.array(c.centre), (*map(level, c.levels),)),
+                c.threshold,
+            )
             for c in record.classes
         )
         return cls(classes, record.dtype, record.white, record.ignore)

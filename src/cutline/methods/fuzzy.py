@@ -1,10 +1,10 @@
-"""Fuzzy c-means on pixels (FCM) and on watershed superpixels (SFFCM, Lei et al.; FFCM, Liu et al.)."""
+"""Fuzzy c-means on pixels (FCM) and on superpixels (SFFCM, Lei et al.; FFCM, Liu et al.)."""
 
 from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Array, whole_number
+from cutline.core.arrays import Array, positive_number, whole_number
 from cutline.core.distinct import distinct_rows
 from cutline.core.errors import CutlineError
 from cutline.core.image import Image
@@ -72,6 +72,7 @@ def ffcm(
     `position` is the Lab distance that the image's longer side counts as.
     """
     count = max(whole_number(superpixels, "superpixels"), regions or 1)
+    position = positive_number(position, "position", or_zero=True)
     nodes = merged_down(mgr_wt.find_regions(image, radius), count, image)
     points = np.column_stack(
         [nodes.means(lab(image)), nodes.centroids * position / max(image.shape)]

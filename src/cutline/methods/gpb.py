@@ -26,6 +26,7 @@ _SPECTRAL_WEIGHT = {True: 0.0074, False: 0.0090}
 GAINS = {"multiscale": 10.0, "local": 7.0, "spectral": 0.7}
 _TEXTON_SAMPLE = 10_000
 _CELL = 8
+_SLIVER = 12
 _SMOOTHING_STEPS = 2
 _NATURAL_LEVEL = 0.2
 
@@ -59,9 +60,9 @@ def gpb_parts(image: Image, gain: float = GAINS["multiscale"]) -> tuple[Array, A
     basins = _basins(multiscale, image.has_data).labels
     pieces = Regions.connected(np.where((y + x) % 2, basins, -basins))
     links, within = affinity.between(pieces)
-    vectors = eigenvectors(sparse.csr_array(links.matrix() + sparse.diags_array(within)), VECTORS)[
-        1
-    ]
+    vectors = eigenvectors(
+        sparse.csr_array(links.matrix() + sparse.diags_array(within, dtype=float)), VECTORS
+    )[1]
     vectors = np.pad(vectors, ((0, 0), (0, VECTORS - vectors.shape[1]))).astype(np.float32)
     spectral = spectral_cue(*affinity.refine(pieces.paint(vectors), _SMOOTHING_STEPS))
     return local, _SPECTRAL_WEIGHT[image.white is not None] * spectral
@@ -76,7 +77,11 @@ def segment(image: Image, regions: int | None, level: float | None) -> Segmentat
 
 def contour_hierarchy(oriented: Array, valid: Array) -> Hierarchy:
     basins = _basins(oriented, valid)
-    merges = average_linkage(*oriented_strengths(basins, oriented))
+    borders, strengths = oriented_strengths(basins, oriented)
+    # A sliver on top of a ridge is walled by it on all sides, and would outlast real regions.
+    ways_out = borders.with_weights(strengths).cheapest_edges()[basins.areas < _SLIVER]
+    strengths[ways_out[ways_out >= 0]] = 0
+    merges = average_linkage(borders, strengths)
     return Hierarchy.from_borders(basins, merges.with_weights(_probability(merges.weights)))
 
 

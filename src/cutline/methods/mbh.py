@@ -6,11 +6,11 @@ from cutline.core.errors import CutlineError
 from cutline.core.graph import Graph
 from cutline.core.image import Image
 from cutline.core.regions import Regions
+from cutline.core.segmentation import Segmentation
+from cutline.core.strokes import Strokes
 from cutline.features.histograms import bhattacharyya, colour_bins, region_histograms
 from cutline.methods.hard_seeds import Cutter, capacities, cut_regions
 from cutline.methods.mean_shift import find_regions
-from cutline.core.segmentation import Segmentation
-from cutline.core.strokes import Strokes
 from cutline.regions.seeding import seed_regions
 
 _MAX_ALL_PAIRS = 8000

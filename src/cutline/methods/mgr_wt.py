@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cutline.core.arrays import Array, whole_number
+from cutline.core.arrays import Array, positive_number, whole_number
 from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.regions import Regions
@@ -31,6 +31,7 @@ def colour_gradient(image: Image) -> Array:
 def find_regions(image: Image, radius: int, radii: int = 50, tolerance: float = 1e-4) -> Regions:
     if whole_number(radius, "radius") + whole_number(radii, "radii") > _MAX_RADIUS:
         raise CutlineError(f"radius and radii must add up to at most {_MAX_RADIUS}.")
+    tolerance = positive_number(tolerance, "tolerance", or_zero=True)
     relief = multiscale_reconstruction(colour_gradient(image), radius, radii, tolerance)
     return watershed_regions(relief, image.has_data)
 

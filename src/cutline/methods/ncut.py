@@ -122,7 +122,9 @@ class _Problem:
         places = self.nodes.centroids / np.sqrt(self.nodes.areas.mean())
         pairs = nearby_pairs(places, positive_number(radius, "radius"))
         spread = (pairs.weights / positive_number(sigma_space, "sigma_space")) ** 2
-        weights = pairs.with_weights((np.exp(-squared_gaps(values, pairs)) + _FLOOR) * np.exp(-spread))
+        weights = pairs.with_weights(
+            (np.exp(-squared_gaps(values, pairs)) + _FLOOR) * np.exp(-spread)
+        )
         trace = self.touching.with_weights(np.full(len(self.touching.tails), _LEAST_WEIGHT))
         self.affinity: Matrix = _with_unit_diagonal(weights.matrix() + trace.matrix())
 

@@ -1,4 +1,4 @@
-"""SGH (Qu et al.): SLIC superpixels, intervening-contour weights from gPb, Hochbaum's pseudoflow."""
+"""SGH (Qu et al.): SLIC superpixels, intervening-contour weights from gPb, pseudoflow."""
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def prepare(
     reach: float = 0.1,
     rho: float = 0.1,
 ) -> Cutter:
-    """`size` is a superpixel's side, and `reach` the longest link as a share of the image's side."""
+    """`size` is a superpixel's side, and `reach` the longest link over the image's side."""
     regions, similarities = contour_graph(image, size, compactness, reach, rho)
     graph = capacities(similarities)
 

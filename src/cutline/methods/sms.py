@@ -57,7 +57,9 @@ def topological_pictures(image: Image, metric: PolynomialMahalanobis) -> tuple[A
     The plane passes through the sample's mean along its two widest directions. Contour lines on
     it show the map, and the colours that are unlike the sample are dimmed.
     """
-    over_image = pictures.heat(likeness(metric, image.levels)) // 4 * 3 + pictures.display(image) // 4
+    over_image = (
+        pictures.heat(likeness(metric, image.levels)) // 4 * 3 + pictures.display(image) // 4
+    )
     side, whitening = image.shape[0], metric.levels[0].whitening
     axes = np.linalg.eigh(whitening.T @ whitening)[1].T[[0, 1 % image.bands]]
     offsets = np.stack(np.meshgrid(*[np.linspace(-0.6, 0.6, min(side, 1000)) * TOP] * 2), axis=2)

@@ -21,7 +21,7 @@ def prepare(
     compactness: float = 40.0,
     reach: float = 0.1,
     rho: float = 0.1,
-    strength: float = 400.0,
+    strength: float = 40.0,
 ) -> Cutter:
     """The graph is `sgh`'s. Marks only pull, by `strength`, so they may end on the wrong side."""
     regions, graph = contour_graph(image, size, compactness, reach, rho)

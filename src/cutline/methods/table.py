@@ -64,7 +64,7 @@ _BAMPIS = "Bampis, Maragos and Bovik 2017"
 _SMALL, _MEDIUM, _LARGE = 400_000, 2_200_000, 16_000_000
 
 METHODS = (
-    Method("cut", "auto", "mbh.prepare", "the default", work_pixels=_MEDIUM),
+    Method("cut", "auto", "auto_cut.prepare", "the default", needs_both=False),
     Method("cut", "mbh", "mbh.prepare", "mean shift, Bhattacharyya, pseudoflow", _QU, _MEDIUM),
     Method("cut", "sgh", "sgh.prepare", "SLIC, gPb, pseudoflow", _QU, _SMALL),
     Method("cut", "ssncut", "ssncut.prepare", "normalized cut with soft strokes",
@@ -77,7 +77,7 @@ METHODS = (
     Method("cut", "pbo", "pbo.prepare", "histogram matching by pseudo-bounds",
            "Tang, Ben Ayed and Boykov 2014", _SMALL, many_classes=False),
 
-    Method("segment", "auto", "mumford_shah.segment", "the default"),
+    Method("segment", "auto", "auto_regions.segment", "the default"),
     Method("segment", "mumford-shah", "mumford_shah.segment", "exact greedy merging from pixels",
            "Koepfler, Lopez and Morel 1994", _LARGE),
     Method("segment", "sms", "sms.segment", "merging under a metric learnt from a sample",
@@ -91,8 +91,9 @@ METHODS = (
     Method("segment", "sffcm", "fuzzy.sffcm", "fuzzy classes of superpixel colour", _LEI, _MEDIUM),
     Method("segment", "fcm", "fuzzy.fcm", "fuzzy classes of pixel colour", "Bezdek 1981", _LARGE),
 
-    Method("superpixels", "auto", "slic.superpixels", "the default"),
-    Method("superpixels", "slic", "slic.superpixels", "local k-means", "Achanta et al. 2012", _LARGE),
+    Method("superpixels", "auto", "auto_regions.superpixels", "the default"),
+    Method("superpixels", "slic", "slic.superpixels", "local k-means", "Achanta et al. 2012",
+           _LARGE),
     Method("superpixels", "mean-shift", "mean_shift.superpixels", "modes of position and colour",
            "Comaniciu and Meer 2002", _MEDIUM),
     Method("superpixels", "mgr-wt", "mgr_wt.superpixels", "reconstructed gradient and watershed",

@@ -56,9 +56,10 @@ def boundary_counts(
     else:
         levels, row_of_level = np.arange(1, len(result) + 1), np.arange(len(result))
         maps = [functools.partial(np.not_equal, lines, 0) for lines in result]
-        true_maps = [checked_truths(lines, truths) for lines in result][0]
+        for lines in result:
+            true_maps = checked_truths(lines, truths)
     points = [np.argwhere(truth) for truth in true_maps]
-    rows = together([lambda make=make: _count(make(), points, radius) for make in maps])  # type: ignore[misc]
+    rows = together([lambda make=make: _count(make(), points, radius) for make in maps])
     return BoundaryCounts(levels, np.array(rows)[row_of_level])
 
 

@@ -118,7 +118,7 @@ def _assign(starts: Array, pixels: Array, costs: Array, count: int) -> Array:
                 if owner[pixel] < 0:
                     end, end_distance = pixel, reach
                 else:
-                    size = heap.push(keys, items, size, reach, np.int64(pixel))
+                    size = heap.push(keys, items, size, reach, int(pixel))
             point = -1
             while point < 0 and size > 0 and keys[0] < end_distance:
                 nearest = items[0]

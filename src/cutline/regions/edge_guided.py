@@ -4,14 +4,19 @@ import numpy as np
 
 from cutline.core.arrays import Array, plain
 from cutline.core.errors import CutlineError
-from cutline.core.graph import contracted_edges
+from cutline.core.graph import add_rows, contracted_edges
 from cutline.core.jit import jit
 from cutline.core.labelling import connected_pieces, look_up, number_sets, unite
 from cutline.core.regions import Regions
 from cutline.core.threads import over_rows
 
-P = np.array([0.004, 0.002, 0.02, 0.6, 0.5, 1.0, 0.0, 4, .005, 2])
+# Tuned for achievable accuracy on BSDS500 train. Colour gaps are in Lab, with chroma doubled.
+_STEP_BASE, _STEP_COLOUR = 0.005, 0.004
+_MERGE_BASE, _MERGE_COLOUR = 0.12, 0.005
+_SHARE_A_ROUND = 0.7
 _CELLS_PER_REGION = 4
+_LARGEST_CELL = 4
+_SWEEPS = 2
 _UNIT = 4096
 _WALL = 1 << 24
 
@@ -24,30 +29,44 @@ def edge_guided_regions(colours: Array, sides: Array, valid: Array, count: int) 
     if colours.shape != (*valid.shape, 3) or sides.shape != (2, *valid.shape):
         raise CutlineError("The colours, sides and validity mask must be of one size.")
     colours, sides, valid = plain(colours, np.float32), plain(sides, np.float32), plain(valid, bool)
-    cell = int(np.clip(np.sqrt(np.count_nonzero(valid) / (_CELLS_PER_REGION * count)), 1, P[7]))
+    cell = int(
+        np.clip(np.sqrt(np.count_nonzero(valid) / (_CELLS_PER_REGION * count)), 1, _LARGEST_CELL)
+    )
     costs = np.empty(sides.shape, np.int32)
-    over_rows(_side_costs, len(valid), colours, sides, valid, P, costs)
+    over_rows(_side_costs, len(valid), colours, sides, valid, costs)
     pieces = np.empty(valid.shape, np.int32)
-    nodes = connected_pieces(_grow_cells(costs, valid, cell, int(P[9])), pieces)
-    groups, found = _merge_in_rounds(*_piece_graph(pieces, nodes, colours, sides), count, P)
+    nodes = connected_pieces(_grow_cells(costs, valid, cell), pieces)
+    groups, found = _merge_in_rounds(*_piece_graph(pieces, nodes, colours, sides), count)
     over_rows(look_up, len(pieces), pieces, groups, pieces)
     return Regions(pieces, found)
 
 
 @jit
-def _side_costs(start: int, stop: int, colours: Array, sides: Array, valid: Array, P: Array, out: Array) -> None:
+def _side_costs(
+    start: int, stop: int, colours: Array, sides: Array, valid: Array, out: Array
+) -> None:
     """The price of a step to the right and of one down. No-data and the frame are walls."""
     height, width = valid.shape
-    weight, base = np.float32(P[0] * _UNIT), np.float32(P[8] * _UNIT)
+    weight, base = np.float32(_STEP_COLOUR * _UNIT), np.float32(_STEP_BASE * _UNIT)
     for y in range(start, stop):
         for side in range(2):
             other_y, shift = min(y + side, height - 1), 1 - side
             here, there = colours[y].reshape(-1), colours[other_y].reshape(-1)[3 * shift :]
-            both, other, strength, cost = valid[y], valid[other_y, shift:], sides[side, y], out[side, y]
+            both, other, strength, cost = (
+                valid[y],
+                valid[other_y, shift:],
+                sides[side, y],
+                out[side, y],
+            )
             for x in range(len(other)):
-                lightness, chroma = abs(here[3 * x] - there[3 * x]), abs(here[3 * x + 1] - there[3 * x + 1])
+                lightness, chroma = (
+                    abs(here[3 * x] - there[3 * x]),
+                    abs(here[3 * x + 1] - there[3 * x + 1]),
+                )
                 chroma += abs(here[3 * x + 2] - there[3 * x + 2])
-                price = np.int32(np.float32(_UNIT) * strength[x] + weight * (lightness + chroma + chroma) + base)
+                price = np.int32(
+                    np.float32(_UNIT) * strength[x] + weight * (lightness + chroma + chroma) + base
+                )
                 cost[x] = price if both[x] & other[x] else np.int32(_WALL)
         out[0, y, width - 1] = _WALL
         if y == height - 1:
@@ -55,7 +74,7 @@ def _side_costs(start: int, stop: int, colours: Array, sides: Array, valid: Arra
 
 
 @jit
-def _grow_cells(costs: Array, valid: Array, cell: int, sweeps: int) -> Array:
+def _grow_cells(costs: Array, valid: Array, cell: int) -> Array:
     """Seed each cell at its calmest pixel, and give every pixel to the seed cheapest to reach.
 
     A key is a distance above a cell's number, so that one minimum carries both.
@@ -73,18 +92,22 @@ def _grow_cells(costs: Array, valid: Array, cell: int, sweeps: int) -> Array:
                     best = min(best, (unrest + (not valid[y, x]) * _WALL) << 32 | (y * width + x))
                     keys[y, x] = _WALL << 32 | number
             keys.reshape(-1)[best & 0xFFFFFFFF] = number
-    for sweep in range(sweeps):
+    for sweep in range(_SWEEPS):
         for turn in range(height):
             y = height - 1 - turn if sweep % 2 else turn
             row, steps = keys[y], right[y]
             if turn > 0:
-                before, between = (keys[y + 1], down[y]) if sweep % 2 else (keys[y - 1], down[y - 1])
+                before, between = (
+                    (keys[y + 1], down[y]) if sweep % 2 else (keys[y - 1], down[y - 1])
+                )
                 for x in range(width):
                     row[x] = min(row[x], before[x] + (np.int64(between[x]) << 32))
             forward, backward = row[0], row[width - 1]
             for x in range(np.uint64(width - 1)):
                 after, back = np.uint64(x + 1), np.uint64(width - 2 - x)
-                forward = row[after] = min(row[after], forward + (np.int64(steps[np.uint64(x)]) << 32))
+                forward = row[after] = min(
+                    row[after], forward + (np.int64(steps[np.uint64(x)]) << 32)
+                )
                 backward = row[back] = min(row[back], backward + (np.int64(steps[back]) << 32))
     labels = np.empty((height, width), np.int32)
     for y in range(height):
@@ -94,7 +117,9 @@ def _grow_cells(costs: Array, valid: Array, cell: int, sweeps: int) -> Array:
 
 
 @jit
-def _piece_graph(pieces: Array, count: int, colours: Array, sides: Array) -> tuple[Array, Array, Array, Array]:
+def _piece_graph(
+    pieces: Array, count: int, colours: Array, sides: Array
+) -> tuple[Array, Array, Array, Array]:
     """Sums of (1, L, a, b) for each piece, and one edge with (1, strength) for each pixel side."""
     height, width = pieces.shape
     sums = np.zeros((count + 1, 4), np.float32)
@@ -119,7 +144,7 @@ def _piece_graph(pieces: Array, count: int, colours: Array, sides: Array) -> tup
 
 @jit
 def _merge_in_rounds(
-    sums: Array, tails: Array, heads: Array, borders: Array, wanted: int, P: Array
+    sums: Array, tails: Array, heads: Array, borders: Array, wanted: int
 ) -> tuple[Array, int]:
     """Return each piece's label from 1, or 0 for no-data, and how many labels there are."""
     pieces = len(sums)
@@ -127,7 +152,7 @@ def _merge_in_rounds(
     groups, count = group_of.copy(), pieces
     while True:
         tails, heads, went = contracted_edges(tails, heads, groups, count)
-        borders, sums = _add_rows(borders, went, len(tails)), _add_rows(sums, groups, count)
+        borders, sums = add_rows(borders, went, len(tails)), add_rows(sums, groups, count)
         for piece in range(pieces):
             group_of[piece] = groups[group_of[piece]]
         room = count - wanted
@@ -139,17 +164,19 @@ def _merge_in_rounds(
             first, second = sums[a, 0], sums[b, 0]
             gap = np.float32(0)
             for band in range(1, 4):
-                gap += (sums[a, band] / first - sums[b, band] / second) ** 2 * (1 if band == 1 else 4)
+                gap += (sums[a, band] / first - sums[b, band] / second) ** 2 * (
+                    1 if band == 1 else 4
+                )
             gap = np.sqrt(gap)
             length = borders[edge, 0]
-            doubt = borders[edge, 1] / length + P[1] * gap + P[2]
-            price = doubt * doubt * (first * second / (first + second)) ** P[5] / length ** P[4] * (1 + P[6] * gap)
+            doubt = borders[edge, 1] / length + _MERGE_COLOUR * gap + _MERGE_BASE
+            price = doubt * doubt * first * second / ((first + second) * np.sqrt(length))
             for node in (a, b):
                 if price < cost[node]:
                     best[node], cost[node] = edge, price
         sample = np.sort(cost[:: count // 512 + 1])
         linked = np.searchsorted(sample, np.inf)
-        share = min(P[3], max(0.6 * room / count, 0.01))
+        share = min(_SHARE_A_ROUND, max(0.6 * room / count, 0.01))
         limit = sample[int(share * (linked - 1))] if linked else np.inf
         groups = np.arange(count).astype(np.int32)
         for node in range(count):
@@ -160,12 +187,3 @@ def _merge_in_rounds(
     for piece in range(pieces):
         labels[piece + 1] = group_of[piece] + 1
     return labels, count
-
-
-@jit
-def _add_rows(rows: Array, targets: Array, count: int) -> Array:
-    sums = np.zeros((count + 1, rows.shape[1]), np.float32)
-    for row in range(len(rows)):
-        for column in range(rows.shape[1]):
-            sums[targets[row], column] += rows[row, column]
-    return sums[:count]

@@ -28,7 +28,7 @@ class Groups:
             return False
         group, count = self.borders.select(borders).components()
         sums = [np.bincount(group, band * self.areas) for band in self.means.T]
-        self.areas = np.bincount(group, self.areas)
+        self.areas = np.bincount(group, self.areas).astype(float)
         self.means = np.stack(sums, axis=1) / self.areas[:, None]
         self.of_piece = group.take(self.of_piece)
         self.borders, self.went = self.borders.contract(group, count)

@@ -142,7 +142,7 @@ def _merge(
         used = _store(region, other, neighbours, records, pool, used, found)
         if neighbours > 0:
             _choose_partner(region, neighbours, values, records, found)
-            bits = np.float64(values[region, _COST]).view(np.int64)
+            bits = int(np.float64(values[region, _COST]).view(np.int64))
             home = min(max((bits >> _BUCKET_SHIFT) - _LOWEST_BUCKET, 0), _BUCKETS - 1)
             if home <= bucket:
                 item = _item(values, records, region)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from cutline.core.arrays import Array, whole_number
+from cutline.core.arrays import Array, positive_number, whole_number
 from cutline.core.errors import CutlineError
 from cutline.core.graph import Graph
 from cutline.solvers.clustering import k_means, nearest_centres
@@ -42,7 +42,7 @@ class Dendrogram:
 
 @dataclass(frozen=True, eq=False)
 class GraphPartition:
-    """`labels` from 1 for each node, their `ncut` and `nassoc`, and the `dendrogram` behind them."""
+    """`labels` from 1 for each node, their `ncut` and `nassoc`, and their `dendrogram`."""
 
     labels: Array
     ncut: float
@@ -98,6 +98,8 @@ def two_way(
 
     With `touching`, every part is connected in that graph, and its components are never joined.
     """
+    for name, value in (("limit", limit), ("stability", stability)):
+        positive_number(value, name, or_zero=True)
     nodes = affinity.shape[0]
     parts, count = touching.components() if touching else (np.zeros(nodes, np.int32), 1)
     queue: list[tuple[bool, float, int, Array, Array]] = []

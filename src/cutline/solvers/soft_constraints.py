@@ -7,6 +7,9 @@ from cutline.core.arrays import Array
 from cutline.core.graph import Graph
 
 _MOST_STEPS = 300
+# The weight of the gap between the two classes' marks, beside the vector's variance. Without it
+# the best vector is often 0 on every mark, and cuts off some unmarked patch instead.
+_SEPARATION = 100.0
 
 
 def constrained_vector(
@@ -29,19 +32,16 @@ def constrained_vector(
         degrees * (1 + 1e-8) + 1e-12 * penalty.diagonal().max()
     )
     factor = linalg.cho_factor(penalty, overwrite_a=True, check_finite=False)
-    # Power iteration, started from the marks, which also settles the sign.
-    vector = first / max(first.sum(), 1) - second / max(second.sum(), 1)
+    apart = spread.T @ (f / max(f.sum(), 1) - b / max(b.sum(), 1))
+    vector = linalg.cho_solve(factor, apart, check_finite=False)
     for _ in range(_MOST_STEPS):
-        centred = degrees * (vector - degrees @ vector / degrees.sum())
-        previous, vector = vector, linalg.cho_solve(factor, centred, check_finite=False)
+        pull = degrees * (vector - degrees @ vector / degrees.sum())
+        pull += _SEPARATION * degrees.sum() * (apart @ vector) * apart
+        previous, vector = vector, linalg.cho_solve(factor, pull, check_finite=False)
         vector /= max(np.abs(vector).max(), 1e-300)
         if np.abs(vector - previous).max() < 1e-6:
             break
-    return (
-        vector
-        if vector @ (first / max(first.sum(), 1) - second / max(second.sum(), 1)) >= 0
-        else -vector
-    )
+    return vector if apart @ vector >= 0 else -vector
 
 
 def upper_cluster(values: Array) -> Array:

@@ -1,0 +1,86 @@
+"""Gather a folder's saved work, and hand it to the writer of another tool's format."""
+
+import functools
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from cutline.annotator import masks, store
+from cutline.annotator.opened import Opened
+from cutline.batch.folders import Input, distinct_names
+from cutline.core.errors import CutlineError
+from cutline.io import exports
+from cutline.io.annotation_files import CLASSES_NAME, Annotation
+from cutline.io.atomic import all_or_nothing
+from cutline.io.exports import Labelled, Thing
+
+Format = Literal["coco", "yolo", "labelme", "qupath", "png"]
+
+
+def export(
+    inputs: list[Input], form: Format, output: Path, polygons: bool, portable: bool = False
+) -> list[str]:
+    """Write every image that has objects or is marked done; return sentences on what was written.
+
+    `portable` output names no path outside itself.
+    """
+    folder = inputs[0].path.parent
+    saved = {
+        given: store.load(given.path).annotation
+        for given in inputs
+        if store.work_path(given.path).exists()
+    }
+    worked = {
+        given: found for given, found in saved.items() if found and (found.objects or found.done)
+    }
+    if not worked:
+        raise store.NothingSavedError(
+            f"{folder} holds no saved objects; draw some with `cutline annotate`."
+        )
+    kinds = store.classes(folder, *worked.values())
+    # Classes of one name are one class, whichever folder they were made in.
+    by_name = {kind.name: kind for kind in reversed(kinds)}
+    classes = [kind for kind in kinds if by_name[kind.name] is kind]
+    places = {kind.key: classes.index(by_name[kind.name]) for kind in kinds}
+    names = dict(zip(inputs, distinct_names([given.path for given in inputs]), strict=True))
+    images = [_labelled(given, names[given], found, places) for given, found in worked.items()]
+    protected = [
+        folder / CLASSES_NAME,
+        *(p for g in inputs for p in (g.path, store.work_path(g.path))),
+    ]
+    job = exports.Export(images, classes, output, polygons, portable, protected)
+    with all_or_nothing():
+        notes = exports.WRITERS[form](job)
+    count = sum(len(image.things) for image in images)
+    empty = sum(len(found.objects) for found in worked.values()) - count
+    left_out = [f"Objects left out because they have no pixels: {empty}."] if empty else []
+    return [
+        f"Exported {_counted(count, 'object')} on {_counted(len(images), 'image')}.",
+        *left_out,
+        *notes,
+    ]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _labelled(given: Input, name: str, annotation: Annotation, places: dict[str, int]) -> Labelled:
+    record = annotation.image
+    given = replace(given, page=record.page, level=record.level)
+    if not store.matches(record, given):
+        raise CutlineError(
+            f"{given.path} has changed since it was annotated; check it in the annotator."
+        )
+    opened, things = Opened(given, record.sha256), []
+    for thing in annotation.objects:
+        mask = masks.mask_of(thing, opened.image, opened.scene)[0] if thing.pending else thing.mask
+        if any(mask.runs[1::2]):
+            things.append(Thing(places[thing.kind], mask))
+    return Labelled(
+        given.path,
+        name,
+        (record.height, record.width),
+        things,
+        functools.partial(Input.open, given),
+    )

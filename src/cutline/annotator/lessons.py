@@ -1,0 +1,89 @@
+"""The annotator's saved work as lessons for a colour model."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.annotator import store
+from cutline.annotator.masks import inks
+from cutline.batch.folders import Input
+from cutline.core.arrays import Array
+from cutline.core.errors import CutlineError
+from cutline.core.image import Image
+from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
+from cutline.io.annotation_files import Annotation, StrokeRecord
+
+_MOST_OF_A_KIND = 15_000
+# Keys that no class can have.
+_BACKGROUND, _UNMARKED = "", None
+
+
+def saved_lessons(inputs: list[Input]) -> tuple[dict[int, str], Iterator[tuple[Image, Strokes]]]:
+    """The classes' names by id, and a lesson for each annotated image. Background is class 2."""
+    ids, lessons = {"background": BACKGROUND}, []
+    for given in inputs:
+        saved = store.load(given.path)
+        if saved.annotation is None or not saved.annotation.objects:
+            continue
+        given = replace(given, page=saved.annotation.image.page, level=saved.annotation.image.level)
+        if not store.matches(saved.annotation.image, given):
+            raise CutlineError(
+                f"{given.path} has changed since it was annotated; check it in the annotator."
+            )
+        samples, rgb = _samples(given, saved.revision)
+        by_key = {_BACKGROUND: BACKGROUND, _UNMARKED: 0}
+        for kind in store.classes(given.path.parent, saved.annotation):
+            if kind.key in samples:
+                by_key[kind.key] = ids.setdefault(
+                    kind.name, OBJECT if len(ids) == 1 else len(ids) + 1
+                )
+        marks = np.concatenate([np.full(len(rows), by_key[key]) for key, rows in samples.items()])
+        lessons.append(
+            (Image(np.concatenate([*samples.values()])[None], rgb=rgb), Strokes(marks[None]))
+        )
+    if not lessons:
+        raise store.NothingSavedError(
+            "No saved work was found; give --strokes, or draw in `cutline annotate`."
+        )
+    return {class_id: name for name, class_id in ids.items()}, iter(lessons)
+
+
+@functools.lru_cache(64)
+def _samples(given: Input, revision: str) -> tuple[dict[str | None, Array], bool]:
+    """Some pixels of each class by its key, of the background, and of the whole image."""
+    annotation, image = store.load(given.path).annotation, given.shared().whole
+    assert annotation
+    places = _taught_places(annotation, image.shape)
+    places[_UNMARKED] = np.arange(
+        0, image.has_data.size, image.has_data.size // _MOST_OF_A_KIND | 1
+    )
+    samples = {}
+    for key, flat in places.items():
+        flat = flat[image.has_data.ravel()[flat]]
+        if len(flat):
+            samples[key] = image.pixels[
+                np.unravel_index(flat[:: len(flat) // _MOST_OF_A_KIND + 1], image.shape)
+            ]
+    return samples, image.rgb
+
+
+def _taught_places(annotation: Annotation, shape: tuple[int, int]) -> dict[str | None, Array]:
+    """An object teaches by its strokes, or by its whole mask if it has none."""
+    found: dict[str | None, list[Array]] = {}
+    claimed = np.zeros(shape, bool)
+    for thing in annotation.objects:
+        strokes = [p for p in thing.prompts if isinstance(p, StrokeRecord)]
+        layer, patch = inks(strokes, shape).ravel() if strokes else np.zeros(0), thing.mask.patch()
+        patch.paint(claimed, True)
+        marked = np.flatnonzero(layer)
+        if len(own := marked[layer[marked] == OBJECT]) == 0:
+            y, x = np.nonzero(patch.mask)
+            own = (y + patch.y) * shape[1] + x + patch.x
+        found.setdefault(thing.kind, []).append(own)
+        found.setdefault(_BACKGROUND, []).append(marked[layer[marked] == BACKGROUND])
+    places = {key: np.concatenate(parts) for key, parts in found.items()}
+    # What is background to one object may be another object.
+    places[_BACKGROUND] = places[_BACKGROUND][~claimed.ravel()[places[_BACKGROUND]]]
+    return places

@@ -1,0 +1,76 @@
+"""The regions mode: a hierarchy, and its borders in an order for the page to slide through."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline import api
+from cutline.annotator.masks import inks
+from cutline.core.arrays import Array
+from cutline.core.graph import Graph
+from cutline.core.hierarchy import Hierarchy
+from cutline.core.image import Image
+from cutline.core.patch import Patch
+from cutline.core.reduction import Reduction
+from cutline.io import pictures
+from cutline.io.annotation_files import StrokeRecord
+from cutline.regions.sharpening import sharpened_regions
+
+_MOST_REGIONS = 1000
+_SAMPLED_PIXELS = 700_000
+_DRAWN_PIXELS = 3_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """`natural` is the count to start at. `picture` is the topological map, with a sample."""
+
+    hierarchy: Hierarchy
+    natural: int
+    picture: Array | None
+
+    @classmethod
+    def of(cls, image: Image, sample: list[StrokeRecord]) -> "Levels":
+        marked = inks(sample, image.shape)
+        if not marked.any():
+            result = api.segment(image)
+            assert result.hierarchy
+            return cls(result.hierarchy, result.count, None)
+        reduction = Reduction.to(image, _SAMPLED_PIXELS)
+        result = api.segment(reduction.small, method="sms", sample=reduction.shrink_marks(marked))
+        tree = result.hierarchy
+        assert tree
+        small = tree.leaves.merged(
+            tree.groups(int(np.clip(_MOST_REGIONS, tree.fewest, tree.leaves.count)))
+        )
+        pieces, sources = sharpened_regions(reduction, small)
+        leaves = np.zeros(small.count + 1, np.int32)
+        leaves[small.labels] = tree.leaves.labels - 1
+        return cls(
+            tree.carried_to(pieces, leaves[1:][sources]),
+            result.count,
+            pictures.heat(result.details["map"]),
+        )
+
+    def borders(self) -> Array:
+        """int32 rows (count, x0, y0, x1, y1): a line that shows from `count` regions up."""
+        tree = self.hierarchy
+        step = int(np.sqrt(tree.leaves.labels.size / _DRAWN_PIXELS)) + 1
+        labels, lines = tree.leaves.labels[::step, ::step], []
+        for view, order in ((labels, [0, 1, 2, 3, 4]), (labels.T, [0, 2, 1, 4, 3])):
+            first, second = view[:-1], view[1:]
+            y, x = np.nonzero((first != second) & (first > 0) & (second > 0))
+            pairs = Graph(tree.leaves.count, first[y, x] - 1, second[y, x] - 1, x)
+            counts = 2 * tree.leaves.count - tree.joining_nodes(pairs) % len(tree.parents)
+            goes_on = (np.diff(x) == 1) & (np.diff(y) == 0) & (np.diff(counts) == 0)
+            starts, ends = np.r_[True, ~goes_on][: len(x)], np.r_[~goes_on, True][: len(x)]
+            corners = np.array([x[starts], y[starts] + 1, x[ends] + 1, y[ends] + 1]) * step
+            lines.append(np.vstack([counts[starts], corners])[order].T)
+        rows = np.concatenate(lines)
+        return rows[np.argsort(rows[:, 0], kind="stable")].astype("<i4")
+
+    def region_at(self, count: int, x: int, y: int) -> Patch:
+        leaves, groups = self.hierarchy.leaves, self.hierarchy.groups(count)
+        height, width = leaves.labels.shape
+        label = leaves.labels[y, x] if 0 <= x < width and 0 <= y < height else 0
+        return Patch.of(leaves.paint((groups == groups[label - 1]) & (label > 0)))

@@ -1,0 +1,208 @@
+"""What the page asks for while the user works."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
+
+from cutline import api
+from cutline.annotator import masks, store, viewing
+from cutline.annotator.lessons import saved_lessons
+from cutline.annotator.opened import Opened, Shelf
+from cutline.annotator.regions import Levels
+from cutline.batch.folders import Input
+from cutline.core.errors import CutlineError
+from cutline.core.image import Image
+from cutline.io.annotation_files import (
+    Annotation,
+    KindRecord,
+    MaskRecord,
+    ObjectRecord,
+    StrokeRecord,
+)
+from cutline.methods.colour_model import ColourModel
+from cutline.methods.table import METHODS
+
+_MOST_LESSONS = 40
+_PREVIEW_PIXELS = 3_000_000
+
+router = APIRouter()
+
+
+def _shelf(request: Request) -> Shelf:
+    return request.app.state.shelf
+
+
+TheShelf = Annotated[Shelf, Depends(_shelf)]
+
+
+def _input(shelf: TheShelf, index: int) -> Input:
+    if not 0 <= index < len(shelf.inputs):
+        raise HTTPException(404, "There is no such image.")
+    return shelf.inputs[index]
+
+
+TheInput = Annotated[Input, Depends(_input)]
+
+
+def _opened(shelf: TheShelf, index: int, _: TheInput, sha256: str | None = None) -> Opened:
+    """`sha256` is that of the image which the page is showing."""
+    opened = shelf.open(index)
+    if sha256 not in (None, opened.digest):
+        raise store.ConflictError("The image has changed on disk; reload to go on.")
+    return opened
+
+
+TheImage = Annotated[Opened, Depends(_opened)]
+Sample = Annotated[list[StrokeRecord], Body(max_length=1000)]
+
+
+def _text(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _folder(shelf: Shelf) -> Path:
+    return shelf.inputs[0].path.parent
+
+
+@router.get("/folder")
+def folder(shelf: TheShelf) -> dict[str, Any]:
+    return {
+        "name": _text(_folder(shelf).name),
+        "images": [_text(given.path.name) for given in shelf.inputs],
+        "methods": [{"name": m.name, "summary": m.summary} for m in METHODS if m.job == "cut"],
+    }
+
+
+@router.put("/classes")
+def put_class(shelf: TheShelf, kind: KindRecord, remove: bool = False) -> None:
+    store.save_class(_folder(shelf), kind, remove)
+
+
+@router.get("/images/{index}/status")
+def status(given: TheInput) -> dict[str, Any]:
+    annotation = store.load(given.path).annotation
+    return {"objects": len(annotation.objects), "done": annotation.done} if annotation else {}
+
+
+@router.get("/images/{index}/thumbnail")
+def thumbnail(given: TheInput) -> Response:
+    return _picture(*viewing.thumbnail(given))
+
+
+@router.get("/images/{index}")
+def describe(shelf: TheShelf, index: int, opened: TheImage) -> dict[str, Any]:
+    image, saved = opened.image, store.load(opened.given.path)
+    shelf.work_ahead(index)
+    annotation = saved.annotation or Annotation(image=opened.record)
+    return {
+        "image": opened.record.model_dump(),
+        "revision": saved.revision,
+        "annotation": annotation.model_dump(),
+        "classes": store.classes(_folder(shelf), annotation),
+        "bands": image.bands,
+        "dtype": image.pixels.dtype.name,
+        "display": {"bands": viewing.usual_bands(image), "stretch": viewing.usual_stretch(image)},
+    }
+
+
+@router.get("/images/{index}/picture")
+def picture(
+    opened: TheImage,
+    bands: Annotated[list[int], Query()],
+    stretch: Annotated[float, Query(ge=0, le=40)],
+) -> Response:
+    return _picture(*viewing.picture(opened.image, bands, stretch))
+
+
+@router.post("/images/{index}/save")
+def save(opened: TheImage, change: store.Change) -> dict[str, str]:
+    return {"revision": store.save(opened.given.path, opened.record, change)}
+
+
+@router.post("/images/{index}/follow")
+def follow(opened: TheImage, revision: str, keep: bool) -> None:
+    store.follow_image(opened.given.path, opened.record, revision, keep)
+
+
+@router.post("/images/{index}/cut")
+def cut(opened: TheImage, thing: ObjectRecord, exact: bool = False) -> dict[str, Any]:
+    """With `exact`, only exact prompts are new since the object's mask was made."""
+    if exact:
+        return {"mask": masks.painted_over(thing, opened.image).model_dump(), "note": ""}
+    mask, note = masks.mask_of(thing, opened.image, opened.scene)
+    return {"mask": mask.model_dump(), "note": note}
+
+
+def _levels(opened: TheImage, sample: Sample) -> Levels:
+    return opened.kept("levels", sample, lambda: Levels.of(opened.image, sample))
+
+
+TheLevels = Annotated[Levels, Depends(_levels)]
+
+
+@router.post("/images/{index}/borders")
+def borders(levels: TheLevels) -> Response:
+    """Little-endian int32: the fewest, natural and most regions, then `Levels.borders`."""
+    counts = np.array(
+        [levels.hierarchy.fewest, levels.natural, levels.hierarchy.leaves.count], "<i4"
+    )
+    return Response(
+        counts.tobytes() + levels.borders().tobytes(), media_type="application/octet-stream"
+    )
+
+
+@router.post("/images/{index}/map")
+def topological_map(levels: TheLevels) -> Response:
+    return (
+        Response(status_code=204)
+        if levels.picture is None
+        else _picture(*viewing.encoded(levels.picture))
+    )
+
+
+@router.post("/images/{index}/region")
+def region(levels: TheLevels, count: int, x: int, y: int) -> MaskRecord:
+    return MaskRecord.of(levels.region_at(count, x, y))
+
+
+def _model(shelf: TheShelf, ignore: str | None = None) -> ColourModel:
+    """Learnt from the images that were last worked on."""
+    times = {
+        g: path.stat().st_mtime for g in shelf.inputs if (path := store.work_path(g.path)).exists()
+    }
+    latest = set(sorted(times, key=times.__getitem__)[-_MOST_LESSONS:])
+    try:
+        names, lessons = saved_lessons([given for given in times if given in latest])
+    except store.NothingSavedError:
+        raise CutlineError("Draw a stroke on each class, and one on the background.") from None
+    images, strokes = zip(*lessons, strict=True)
+    return api.learn(images, strokes, names=names, ignore=ignore or None)
+
+
+TheModel = Annotated[ColourModel, Depends(_model)]
+
+
+@router.get("/model")
+def model_file(model: TheModel) -> Response:
+    return Response(model.to_json() + "\n", media_type="application/json")
+
+
+@router.get("/images/{index}/colours")
+def colours(shelf: TheShelf, opened: TheImage, model: TheModel) -> dict[str, Any]:
+    """Each class's share, and a picture of the classes in their colours as a data address."""
+    image, annotation = opened.image, store.load(opened.given.path).annotation
+    step = int(np.sqrt(opened.pixels / _PREVIEW_PIXELS)) + 1
+    result = model.apply(
+        Image(image.pixels[::step, ::step], image.has_data[::step, ::step], image.rgb)
+    )
+    paints = {kind.name: [*kind.rgb, 255] for kind in store.classes(_folder(shelf), annotation)}
+    palette = np.zeros((max(model.ids) + 1, 4), np.uint8)
+    palette[model.ids] = [paints.get(name, [0, 0, 0, 0]) for name in model.names]
+    shares = [{"name": name, "share": share} for name, share in result.details["shares"].items()]
+    return {"shares": shares, "picture": viewing.indexed_address(result.labels, palette)}
+
+
+def _picture(content: bytes, media_type: str) -> Response:
+    return Response(content, media_type=media_type)

@@ -1,0 +1,123 @@
+"""The default cut: a fitted network on small pieces, then a minimum cut on the outline's pixels."""
+
+import functools
+
+import numpy as np
+
+from cutline.core.arrays import Array
+from cutline.core.image import Image
+from cutline.core.layers import perceptron
+from cutline.core.reduction import Reduction
+from cutline.core.segmentation import Segmentation
+from cutline.core.strokes import OBJECT, Strokes
+from cutline.core.weights import load_weights
+from cutline.features.outline_band import Band, PixelEvidence
+from cutline.methods.close_up import Window, close_up, strokes_within
+from cutline.methods.cut_network import PieceNetwork
+from cutline.methods.hard_seeds import Cutter
+from cutline.methods.survey import WORK_PIXELS, Survey
+from cutline.regions.sharpening import sharpened
+from cutline.solvers.binary_cut import FREE, OUT, BinaryProblem, sides_of
+
+_PIECES, _LEAST_PIECE_PIXELS = 1200, 16
+_SMOOTHING = 3.0
+# Log odds: below the first a piece is decided pixel by pixel, and a mark gives it the second.
+_DOUBT, _MARKED, _NEVER = 0.5, 1.0, -1000.0
+
+
+def prepare(image: Image) -> Cutter:
+    view = View(image)
+    return lambda strokes: Segmentation(view.cut(strokes), "classes")
+
+
+def piece_count(image: Image) -> int:
+    return int(np.clip(np.count_nonzero(image.has_data) // _LEAST_PIECE_PIXELS, 1, _PIECES))
+
+
+class View:
+    """An image, or a part of one, surveyed at the working size."""
+
+    def __init__(self, image: Image) -> None:
+        self.reduction = Reduction.to(image, WORK_PIXELS)
+        small = self.reduction.small
+        survey = Survey.of(small, piece_count(small))
+        self.pieces, self.network = survey.pieces, PieceNetwork.of(survey)
+        self.evidence = PixelEvidence.of(survey.colours, survey.edges.sides, small.has_data)
+        self._islands = survey.sums.graph.components()[0]
+        self._closer = functools.lru_cache(2)(lambda window: View(image.crop(*_slices(window))))
+
+    def cut(self, strokes: Strokes) -> Array:
+        """Labels at full size. A small object is cut again in a closer view."""
+        working = self.reduction.shrink_strokes(strokes)
+        small = self._labels(strokes, working)
+        window = close_up(small, working, strokes.leftover_class, self.reduction)
+        if window is None:
+            return sharpened(self.reduction, small)
+        labels = self.reduction.full.has_data * np.int32(strokes.leftover_class)
+        closer = self._closer(window)
+        labels[_slices(window)] = closer.cut(strokes_within(strokes, window, closer.reduction.full))
+        return labels
+
+    def odds(self, strokes: Strokes) -> tuple[Array, Array, Array]:
+        """The class ids; each piece's (classes, pieces) log odds; and which classes marked it."""
+        classes = np.union1d(strokes.classes, [strokes.leftover_class]).astype(np.int32)
+        step, (height, width) = self.reduction.step, self.reduction.full.shape
+        y, x = np.divmod(strokes.marked, width)
+        marked = np.zeros((len(classes), self.pieces.count), bool)
+        marked[
+            np.searchsorted(classes, strokes.marks[y, x]),
+            self.pieces.labels[y // step, x // step] - 1,
+        ] = True
+        box = None
+        if strokes.box is not None:
+            box = (np.reshape(strokes.box, (2, 2)) - (width / 2, height / 2)) / np.sqrt(
+                width * height
+            )
+        odds, votes = np.zeros(marked.shape, np.float32), marked.sum(axis=0)
+        for index, class_id in enumerate(classes):
+            own = marked[index]
+            if class_id != strokes.leftover_class or len(classes) > 2:
+                boxed = box is not None and class_id == OBJECT
+                odds[index] = self.network.odds(own, votes > own, box if boxed else None)
+                if not boxed:
+                    odds[index, ~np.isin(self._islands, self._islands[own])] = _NEVER
+        # Where no class is likely, the pixels are left over.
+        leftover = classes == strokes.leftover_class
+        odds[leftover] = odds[leftover].clip(
+            _NEVER / 2 if strokes.leftover_class in strokes.classes else 0
+        )
+        return classes, odds, marked
+
+    def band(self, odds: Array, marked: Array, index: int) -> tuple[Array, Band]:
+        """Each pixel's log odds of one class against its best rival, and the band in doubt."""
+        lead = odds[index] - np.delete(odds, index, axis=0).max(axis=0)
+        own, other = marked[index], marked.sum(axis=0) > marked[index]
+        lead = lead.clip(
+            np.where(own & ~other, _MARKED, _NEVER), np.where(other & ~own, -_MARKED, -_NEVER)
+        )
+        lead[own & other] = lead[own & other].clip(-_DOUBT, _DOUBT)
+        painted = self.pieces.paint(lead.astype(np.float32))
+        return painted, self.evidence.band(painted, np.abs(painted) <= _DOUBT)
+
+    def _labels(self, strokes: Strokes, working: Strokes) -> Array:
+        classes, odds, marked = self.odds(strokes)
+        pair, fixed = len(classes) == 2, working.fixed.ravel()
+        labels = self.pieces.paint(classes[odds.argmax(axis=0)])
+        if pair:
+            labels = self.evidence.valid * np.int32(strokes.leftover_class)
+        for index, class_id in enumerate(classes):
+            if not (pair and class_id == strokes.leftover_class):
+                painted, band = self.band(odds, marked, index)
+                gains = perceptron(band.cues, load_weights("outlines"), "pixel")[:, 0] / _SMOOTHING
+                chosen = painted > 0
+                problem = BinaryProblem(band.graph, gains + band.pulls)
+                sides = sides_of(fixed[band.pixels], class_id)
+                sides[(painted.ravel()[band.pixels] <= _NEVER) & (sides == FREE)] = OUT
+                chosen.ravel()[band.pixels] = problem.solve_with(sides)
+                labels[chosen] = class_id
+        working.impose(labels)
+        return labels
+
+
+def _slices(window: Window) -> tuple[slice, slice]:
+    return slice(window[1], window[3]), slice(window[0], window[2])

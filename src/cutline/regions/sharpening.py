@@ -1,0 +1,185 @@
+"""Carry labels from a reduced image to full size, with outlines that follow the full image."""
+
+import numpy as np
+
+from cutline.core.arrays import Array, plain
+from cutline.core.errors import CutlineError
+from cutline.core.jit import jit
+from cutline.core.reduction import Reduction
+from cutline.core.regions import Regions
+from cutline.core.scaling import TOP
+from cutline.core.threads import over_rows
+
+_REACH = 2
+# A colour difference of this share of the range, in every band, quarters a vote.
+_TOLERANCE = 0.04
+
+
+def sharpened(reduction: Reduction, small: Array) -> Array:
+    """Each pixel near an outline takes the label of the nearby blocks most like it in colour."""
+    if small.shape != reduction.small.shape:
+        raise CutlineError("Expected one label for each pixel of the reduced image.")
+    if reduction.step == 1:
+        return small
+    full, out = reduction.full, np.empty(reduction.full.shape, np.int32)
+    images = full.levels, full.has_data, reduction.small.levels
+    over_rows(_vote, len(small), plain(small, np.int32), *images, reduction.step, out, shares=4)
+    return out
+
+
+def sharpened_regions(reduction: Reduction, small: Regions) -> tuple[Regions, Array]:
+    """`sharpened` with every region in one piece, and the node of `small` that each comes from.
+
+    A region becomes several only where no-data too thin to show in `small` cuts it apart.
+    """
+    if reduction.step == 1:
+        return small, np.arange(small.count)
+    labels = sharpened(reduction, small.labels)
+    _keep_a_pixel(small.labels, reduction.full.has_data, reduction.step, small.count, labels)
+    fragments = Regions.connected(labels)
+    count, origins = fragments.count, fragments.sources(labels) - 1
+    by_size = np.lexsort((-fragments.areas, origins))
+    owners = np.full(count, -1, np.int32)
+    largest = by_size[np.unique(origins[by_size], return_index=True)[1]]
+    owners[largest] = largest
+    borders = fragments.adjacency()
+    longest_last = np.argsort(borders.weights, kind="stable")
+    ends = np.c_[borders.tails, borders.heads][longest_last]
+    strays, hosts = ends.ravel(), ends[:, ::-1].ravel()
+    while (adopt := (owners[strays] < 0) & (owners[hosts] >= 0)).any():
+        owners[strays[adopt]] = owners[hosts[adopt]]
+    if (alone := owners < 0).any():
+        islands = borders.select(alone[borders.tails]).components()[0]
+        owners[alone] = np.unique(islands, return_index=True)[1][islands[alone]]
+    regions = fragments.merged(owners)
+    return regions, origins[owners[np.sort(np.unique(owners, return_index=True)[1])]]
+
+
+@jit
+def _keep_a_pixel(small: Array, valid: Array, step: int, count: int, labels: Array) -> None:
+    """Give each region one pixel of its first block, so that none is voted away."""
+    kept = np.zeros(count + 1, np.bool_)
+    for row in range(len(small)):
+        for column in range(small.shape[1]):
+            label = small[row, column]
+            if not kept[label]:
+                best_y = best_x = -1
+                for y in range(row * step, min((row + 1) * step, len(labels))):
+                    for x in range(column * step, min((column + 1) * step, labels.shape[1])):
+                        if valid[y, x] and (best_y < 0 or labels[y, x] == label):
+                            best_y, best_x = y, x
+                if best_y >= 0:
+                    labels[best_y, best_x], kept[label] = label, True
+
+
+@jit(fastmath=True)
+def _vote(
+    start: int,
+    stop: int,
+    small: Array,
+    levels: Array,
+    valid: Array,
+    blocks: Array,
+    step: int,
+    out: Array,
+) -> None:
+    height, width, bands = levels.shape
+    most, one = (2 * _REACH + 1) ** 2, np.float32(1)
+    scale = np.float32(1 / (_TOLERANCE * TOP * np.sqrt(bands)))
+    labels, firsts = np.empty(most, np.int32), np.empty(most + 1, np.int32)
+    places, colours = np.empty((most, 2), np.float32), np.empty((most, bands), np.float32)
+    # One block's pixels lie side by side, so that each voter's loop over them is vectorised.
+    own, spots = np.empty((bands, step * step), np.float32), np.empty((2, step * step), np.float32)
+    gaps, votes, best = (
+        np.empty(step * step, np.float32),
+        np.empty(step * step, np.float32),
+        np.empty(step * step, np.float32),
+    )
+    winners = np.empty(step * step, np.int32)
+    for index in range(step * step):
+        spots[0, index], spots[1, index] = (
+            (index // step + 0.5) / step - 0.5,
+            (index % step + 0.5) / step - 0.5,
+        )
+    for row in range(start, stop):
+        top, bottom = row * step, min((row + 1) * step, height)
+        for column in range(small.shape[1]):
+            for x in range(column * step, min((column + 1) * step, width)):
+                out[top, np.uint32(x)] = small[row, column]
+        for y in range(bottom - 1, top - 1, -1):
+            for x in range(width):
+                out[y, x] = out[top, x] * valid[y, x]
+        for column in range(small.shape[1]):
+            kinds = _labels_near(small, row, column, labels)
+            if kinds < 2:
+                continue
+            _gather_voters(small, blocks, row, column, labels, kinds, firsts, places, colours)
+            for dy in range(step):
+                for dx in range(step):
+                    pixel = levels[min(top + dy, height - 1), min(column * step + dx, width - 1)]
+                    for band in range(bands):
+                        own[band, dy * step + dx] = pixel[band]
+            best.fill(-1)
+            for kind in range(kinds):
+                votes.fill(0)
+                for voter in range(firsts[kind], firsts[kind + 1]):
+                    gaps.fill(1)
+                    for band in range(bands):
+                        colour, values = colours[voter, band], own[band]
+                        for index in range(len(gaps)):
+                            gaps[index] += ((values[index] - colour) * scale) ** 2
+                    v, u = places[voter, 0], places[voter, 1]
+                    for index in range(len(gaps)):
+                        apart = (
+                            np.float32(0.6)
+                            + (spots[0, index] - v) ** 2
+                            + (spots[1, index] - u) ** 2
+                        )
+                        votes[index] += one / (gaps[index] * apart) ** 2
+                for index in range(len(gaps)):
+                    if votes[index] > best[index]:
+                        best[index], winners[index] = votes[index], labels[kind]
+            for y in range(top, bottom):
+                for x in range(column * step, min((column + 1) * step, width)):
+                    out[y, x] = winners[(y - top) * step + x - column * step] * valid[y, x]
+
+
+@jit(inline=True)
+def _labels_near(small: Array, row: int, column: int, labels: Array) -> int:
+    """List the labels of a block and its eight neighbours."""
+    labels[0], kinds = small[row, column], 1
+    for v in range(max(row - 1, 0), min(row + 2, len(small))):
+        for u in range(max(column - 1, 0), min(column + 2, small.shape[1])):
+            label = small[v, u]
+            if label != labels[0] and label > 0 and labels[0] > 0:
+                new = True
+                for kind in range(kinds):
+                    new &= labels[kind] != label
+                labels[kinds] = label
+                kinds += new
+    return kinds
+
+
+@jit(inline=True)
+def _gather_voters(
+    small: Array,
+    blocks: Array,
+    row: int,
+    column: int,
+    labels: Array,
+    kinds: int,
+    firsts: Array,
+    places: Array,
+    colours: Array,
+) -> None:
+    voters = 0
+    for kind in range(kinds):
+        firsts[kind] = voters
+        for v in range(max(row - _REACH, 0), min(row + _REACH + 1, len(small))):
+            for u in range(max(column - _REACH, 0), min(column + _REACH + 1, small.shape[1])):
+                if small[v, u] == labels[kind]:
+                    places[voters, 0], places[voters, 1] = v - row, u - column
+                    for band in range(blocks.shape[2]):
+                        colours[voters, band] = blocks[v, u, band]
+                    voters += 1
+    firsts[kinds] = voters

@@ -1,0 +1,195 @@
+"""Fit the default cut's network on program-drawn prompts, people's strokes and corrections."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+import cutline
+from cutline.core.arrays import Array
+from cutline.core.layers import Sparse
+from cutline.methods.auto_cut import piece_count
+from cutline.methods.cut_network import BLOCKS, Averages, PieceNetwork, averaged
+from cutline.methods.survey import Survey
+from training import common, objects
+from training.augment import recoloured, reframed
+from training.prompts import Prompt, StrokeBank, stroke_bank
+
+STEPS = 40_000
+BATCH = 4
+WIDTH = 32
+VERSIONS = {"qu": 5, "coco": 3, "berkeley": 2, "drawn": 50, "scattered": 50}
+SHARES = {"qu": 0.45, "coco": 0.22, "berkeley": 0.26, "drawn": 0.03, "scattered": 0.04}
+CORRECTED = 0.25
+
+
+@dataclass(frozen=True)
+class Example:
+    """`share` of each piece is object; `areas` are in units of the object's area."""
+
+    source: str
+    name: str
+    network: PieceNetwork
+    bank: StrokeBank
+    share: Array
+    areas: Array
+
+
+def photos(rng: np.random.Generator) -> Iterator[objects.Photo]:
+    berkeley = common.berkeley_cases()
+    for photo in (*objects.qu_photos(), *objects.coco_photos()):
+        yield from [photo] * VERSIONS[photo.source]
+    for case in berkeley * VERSIONS["berkeley"]:
+        yield objects.berkeley_photo(case, rng)
+    for _ in range(VERSIONS["drawn"]):
+        yield objects.drawn_photo(rng)
+    for _ in range(VERSIONS["scattered"]):
+        yield objects.scattered_photo([case.image for case in berkeley], rng)
+
+
+def examples_of(photo: objects.Photo, rng: np.random.Generator) -> Iterator[Example]:
+    people = [] if photo.strokes is None else [photo.strokes]
+    pixels, maps = reframed(np.ascontiguousarray(photo.image), [*photo.masks, *people], rng)
+    image = cutline.Image(recoloured(pixels, rng) if rng.random() < 0.7 else pixels)
+    survey = Survey.of(image, piece_count(image))
+    network, pieces = PieceNetwork.of(survey), survey.pieces
+    for index, mask in enumerate(maps[: len(photo.masks)]):
+        if 0.003 < mask.mean() < 0.85:
+            # Marks on several alike blobs ask for all of them.
+            least = 4 if (photo.source, index) == ("scattered", 0) else 1
+            bank = stroke_bank(pieces.labels, mask > 0, maps[-1] if people else None, least, rng)
+            share = common.overlaps(pieces, mask)[:, 1] / pieces.areas
+            areas = pieces.areas / mask.sum()
+            yield Example(
+                photo.source, photo.name, network, bank, np.float32(share), np.float32(areas)
+            )
+
+
+class Average(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: torch.Tensor, chain: tuple[Sparse, ...]) -> torch.Tensor:
+        context.chain = chain
+        return torch.from_numpy(averaged(chain, values.detach().numpy()))
+
+    @staticmethod
+    def backward(context: Any, slope: torch.Tensor) -> tuple[torch.Tensor, None]:
+        chain = tuple(matrix.transposed() for matrix in context.chain[::-1])
+        return torch.from_numpy(averaged(chain, slope.numpy())), None
+
+
+class CutNetwork(nn.Module):
+    """`cutline.methods.cut_network` runs the same net."""
+
+    def __init__(self, sample: Array) -> None:
+        super().__init__()
+        self.mean, self.spread = (
+            torch.from_numpy(f(sample, axis=0, dtype=float)).float() for f in (np.mean, np.std)
+        )
+        self.first, self.last = (
+            common.perceptron(sample.shape[1], 2 * WIDTH, WIDTH),
+            common.perceptron(WIDTH, 16, 1),
+        )
+        self.blocks = nn.ModuleList(common.perceptron(3 * WIDTH, WIDTH, WIDTH) for _ in BLOCKS)
+
+    def forward(self, cues: torch.Tensor, averages: Averages) -> torch.Tensor:
+        with torch.autocast("cpu", torch.bfloat16):
+            state = self.first((cues - self.mean) / self.spread).float()
+            for block, names in zip(self.blocks, BLOCKS, strict=True):
+                seen = [state, *(Average.apply(state, averages[name]) for name in names)]
+                state = state + block(torch.cat(seen, dim=1))
+        return self.last(state)[:, 0]
+
+    def arrays(self) -> dict[str, Array]:
+        named = {"first": self.first, "last": self.last} | {
+            f"block{i}_": b for i, b in enumerate(self.blocks)
+        }
+        arrays = {
+            k: v
+            for name, part in named.items()
+            for k, v in common.perceptron_arrays(name, part).items()
+        }
+        return common.on_raw_inputs(arrays, "first0", self.mean.numpy(), self.spread.numpy())
+
+
+def side_by_side(matrices: tuple[Sparse, ...]) -> Sparse:
+    """One block-diagonal matrix, so that a batch of images is one graph."""
+    starts = np.cumsum([(0, 0), *(matrix.shape for matrix in matrices)], axis=0).tolist()
+    rows = np.concatenate([m.rows + start[0] for m, start in zip(matrices, starts, strict=False)])
+    columns = np.concatenate(
+        [m.columns + start[1] for m, start in zip(matrices, starts, strict=False)]
+    )
+    return Sparse(tuple(starts[-1]), rows, columns, np.concatenate([m.weights for m in matrices]))
+
+
+def cues_of(batch: list[tuple[Example, Prompt]]) -> Array:
+    return np.concatenate([case.network.cues.given(p.own, p.other, p.box) for case, p in batch])
+
+
+def odds_of(model: CutNetwork, batch: list[tuple[Example, Prompt]]) -> tuple[torch.Tensor, ...]:
+    each = [case.network.averages for case, _ in batch]
+    averages = {
+        name: tuple(map(side_by_side, zip(*(a[name] for a in each), strict=True)))
+        for name in each[0]
+    }
+    return model(torch.from_numpy(cues_of(batch)), averages).split(
+        [len(case.share) for case, _ in batch]
+    )
+
+
+def loss_of(odds: torch.Tensor, case: Example) -> torch.Tensor:
+    share, areas, chance = (
+        torch.from_numpy(case.share),
+        torch.from_numpy(case.areas),
+        odds.sigmoid(),
+    )
+    entropy = functional.binary_cross_entropy_with_logits(odds, share, areas, reduction="sum")
+    both = (chance * share) @ areas
+    return 1 - both / (chance @ areas + 1 - both) + torch.log1p(entropy)
+
+
+def corrected(case: Example, prompt: Prompt, odds: Array) -> Prompt:
+    """Add a click in the middle of the largest error."""
+    wrong = np.where(odds > 0, case.share < 0.3, case.share > 0.7) & ~prompt.own & ~prompt.other
+    depth = np.repeat(wrong[:, None], 8, axis=1)
+    for _ in range(2):
+        depth = sum(averaged(case.network.averages[name], depth) for name in ("open", "closed"))
+    click = (
+        np.arange(len(odds)) == (wrong * (depth[:, 0] + 0.01) * case.areas**0.3).argmax()
+    ) & wrong
+    return Prompt(prompt.own | click & (odds <= 0), prompt.other | click & (odds > 0), prompt.box)
+
+
+def fitted(cases: list[Example], rng: np.random.Generator, steps: int) -> CutNetwork:
+    sources = {name: [case for case in cases if case.source == name] for name in SHARES}
+
+    def fresh() -> tuple[Example, Prompt]:
+        source = sources[rng.choice(list(SHARES), p=list(SHARES.values()))]
+        case = source[rng.integers(len(source))]
+        return case, case.bank.prompt(rng)
+
+    model = CutNetwork(cues_of([fresh() for _ in range(200)]))
+    optimiser, schedule = common.optimiser_for(model, 3e-3, steps, decay=0.05)
+    waiting: list[tuple[Example, Prompt]] = []
+    recent = []
+    for step in range(1, steps + 1):
+        batch = [waiting.pop(0) if len(waiting) > 200 else fresh() for _ in range(BATCH)]
+        odds = odds_of(model, batch)
+        loss = sum(loss_of(part, case) for part, (case, _) in zip(odds, batch, strict=True)) / BATCH
+        common.descend(loss, optimiser, schedule)
+        for part, (case, prompt) in zip(odds, batch, strict=True):
+            if rng.random() < CORRECTED:
+                waiting.append((case, corrected(case, prompt, part.detach().numpy())))
+        recent.append(loss.item())
+        if step % 1000 == 0:
+            print(f"cutting {step}/{steps}: loss {np.mean(recent[-1000:]):.4f}", flush=True)
+    return model
+
+
+def train() -> None:
+    rng = common.seeded(3)
+    cases = [case for photo in photos(rng) for case in examples_of(photo, rng)]
+    common.save_weights("cutting", fitted(cases, rng, STEPS).arrays())
