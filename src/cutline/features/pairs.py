@@ -37,7 +37,8 @@ def pixel_pairs(valid: Array, diagonals: bool) -> Graph:
             (nodes[:-1, :-1], nodes[1:, 1:], 2**0.5),
             (nodes[:-1, 1:], nodes[1:, :-1], 2**0.5),
         ]
-    tails, heads = (np.concatenate([side[end].ravel() for side in sides]) for end in (0, 1))
+    tails = np.concatenate([first.ravel() for first, _, _ in sides])
+    heads = np.concatenate([second.ravel() for _, second, _ in sides])
     lengths = np.concatenate([np.full(side[0].size, side[2]) for side in sides])
     both = (tails >= 0) & (heads >= 0)
     return Graph(int(np.count_nonzero(valid)), tails[both], heads[both], lengths[both])

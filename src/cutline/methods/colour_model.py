@@ -41,7 +41,7 @@ class ColourClass:
     def breadth(self) -> float:
         """A handicap that grows with its volume, or a class of many colours would win them all."""
         widths = -np.log(np.abs(np.diag(self.metric.levels[0].whitening)) + 1e-30)
-        return float(np.exp(widths.mean() * min(len(widths), 3) / 2))
+        return float(np.exp(widths.mean() * min(len(widths), 3) / 4))
 
 
 @dataclass(frozen=True, eq=False)

@@ -90,7 +90,7 @@ class PolynomialMahalanobis:
             variances, axes = variances[::-1], axes[:, ::-1].T
             floor = max(floor, _EPSILON * variances[0])
             kept = variances > floor
-            whitening = np.linalg.qr(axes / np.sqrt(variances * kept + floor)[:, None], "r")
+            whitening = np.linalg.qr(axes / np.sqrt(variances * kept + floor)[:, None]).R
             projection = axes[kept][:most_lifted]
             outputs = terms @ projection.T
             largest = np.abs(outputs).max(initial=0)
