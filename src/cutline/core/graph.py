@@ -126,7 +126,7 @@ def add_rows(rows: Array, targets: Array, count: int) -> Array:
     """float32 sums of the rows that share a target. Rows whose target is -1 are dropped."""
     sums = np.zeros((count + 1, rows.shape[1]), np.float32)
     for row in range(len(rows)):
-        source, target = rows[row], sums[targets[row]]
-        for column in range(len(source)):
-            target[column] += source[column]
-    return sums[:count]
+        target = np.uint32(targets[row] + 1)
+        for column in range(rows.shape[1]):
+            sums[target, column] += rows[row, column]
+    return sums[1:]

@@ -1,4 +1,4 @@
-"""Eight float32 values handled as one, for kernels that the compiler fails to vectorise.
+"""Eight or sixteen float32 values handled as one, for kernels that the compiler fails to vectorise.
 
 Usable inside kernels only. `+`, `-`, `*` and `/` work lane by lane. LLVM lowers the vectors to
 whatever the processor has, so nothing here is tied to one instruction set.
@@ -13,49 +13,69 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
+WIDE = 16
 
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEX = ir.IntType(32)
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Lanes{width}")
+        self.width, self.vector = width, ir.VectorType(ir.FloatType(), width)
 
 
-_LANES = _LanesType()
+_LANES, _WIDE_LANES = _LanesType(WIDTH), _LanesType(WIDE)
+_VECTOR = _LANES.vector
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, numba_type.vector)
 
 
 def _is_buffer(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, kind: _LanesType) -> Any:
     array = context.make_array(signature.args[0])(context, builder, args[0])
     if context.enable_boundscheck:
-        for offset in (args[1], builder.add(args[1], args[1].type(WIDTH - 1))):
+        for offset in (args[1], builder.add(args[1], args[1].type(kind.width - 1))):
             cgutils.do_boundscheck(context, builder, offset, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [args[1]]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [args[1]]), kind.vector.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, WIDTH)(order))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(order))(order))
 
 
-@intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
-    """The lanes that start at a flat offset into a C-ordered float32 array."""
+def _makers(kind: _LanesType) -> tuple[Any, Any]:
+    @intrinsic
+    def load(_: Any, array: Any, offset: Any) -> Any:
+        """The lanes that start at a flat offset into a C-ordered float32 array."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4, typ=_VECTOR)
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            address = _address(context, builder, signature, args, kind)
+            return builder.load(address, align=4, typ=kind.vector)
 
-    return (_LANES(array, types.intp), generate) if _is_buffer(array) else None
+        return (kind(array, types.intp), generate) if _is_buffer(array) else None
+
+    @intrinsic
+    def splat(_: Any, value: Any) -> Any:
+        """One number in every lane."""
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            first = builder.insert_element(kind.vector(ir.Undefined), args[0], _INDEX(0))
+            return _shuffle(builder, first, [0] * kind.width)
+
+        return kind(types.float32), generate
+
+    return load, splat
+
+
+load, splat = _makers(_LANES)
+load_wide, splat_wide = _makers(_WIDE_LANES)
 
 
 @intrinsic
@@ -63,20 +83,9 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """Write the lanes at a flat offset."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        builder.store(args[2], _address(context, builder, signature, args, lanes), align=4)
 
-    return (types.void(array, types.intp, _LANES), generate) if _is_buffer(array) else None
-
-
-@intrinsic
-def splat(_: Any, value: Any) -> Any:
-    """One number in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), args[0], _INDEX(0))
-        return _shuffle(builder, first, [0] * WIDTH)
-
-    return _LANES(types.float32), generate
+    return (types.void(array, types.intp, lanes), generate) if _is_buffer(array) else None
 
 
 @intrinsic
@@ -99,7 +108,7 @@ def larger(_: Any, first: Any, second: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *args), *args)
 
-    return _LANES(_LANES, _LANES), generate
+    return first(first, first), generate
 
 
 @intrinsic
@@ -126,7 +135,7 @@ def below(_: Any, first: Any, second: Any) -> Any:
 def _define(operation: Any, instruction: str) -> None:
     @type_callable(operation)
     def result_type(_: Any) -> Any:
-        return lambda first, second: _LANES if first == second == _LANES else None
+        return lambda a, b: a if isinstance(a, _LanesType) and a == b else None
 
     @lower_builtin(operation, _LanesType, _LanesType)
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:

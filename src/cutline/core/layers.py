@@ -13,17 +13,20 @@ import numpy as np
 from cutline.core.arrays import Array, plain
 from cutline.core.errors import CutlineError
 from cutline.core.jit import jit
-from cutline.core.lanes import WIDTH, larger, load, splat, store
+from cutline.core.lanes import WIDE, WIDTH, larger, load, load_wide, splat, splat_wide, store
 from cutline.core.threads import over_rows
 
-BLOCK = 2 * WIDTH
+# The columns that a framed map has besides its pixels.
+SPARE = 14
 
+# Six sums of sixteen lanes fill the registers of a processor whose vectors hold eight.
+_PLACES = 6
 _NO_FLOOR = -3e38
 
 
 def framed(height: int, width: int, channels: int) -> Array:
-    """Room for a map with a frame of zeros, and spare columns to round rows up to four pixels."""
-    values = np.empty((height + 2, width + 10, channels), np.float32)
+    """Room for a map with a frame of zeros, and spare columns for the last tile of a row."""
+    values = np.empty((height + 2, width + SPARE, channels), np.float32)
     values[0] = values[-1] = values[:, 0] = values[:, width + 1 :] = 0
     return values
 
@@ -33,9 +36,9 @@ def convolve(source: Array, filters: Array, bias: Array, stride: int) -> Array:
 
     `filters` is (3, 3, inputs, outputs), the outputs being a multiple of 16.
     """
-    if filters.shape != (3, 3, source.shape[2], len(bias)) or len(bias) % BLOCK:
+    if filters.shape != (3, 3, source.shape[2], len(bias)) or len(bias) % WIDE:
         raise CutlineError("The filters do not fit the map.")
-    height, width = (source.shape[0] - 2) // stride, (source.shape[1] - 10) // stride
+    height, width = (source.shape[0] - 2) // stride, (source.shape[1] - SPARE) // stride
     out = framed(height, width, len(bias))
     over_rows(_convolve_rows, height, source, filters, bias, stride, out)
     return out
@@ -46,10 +49,10 @@ def dense(rows: Array, matrix: Array, bias: Array, rectify: bool = False) -> Arr
     count, outputs = len(rows), len(bias)
     if rows.ndim != 2 or matrix.shape != (rows.shape[1], outputs):
         raise CutlineError("The matrix does not fit the rows.")
-    if spare := -outputs % BLOCK:
+    if spare := -outputs % WIDE:
         matrix = np.concatenate([matrix, np.zeros((len(matrix), spare), np.float32)], axis=1)
         bias = np.concatenate([bias, np.zeros(spare, np.float32)])
-    out = np.empty((count + 3, len(bias)), np.float32)
+    out = np.empty((count + _PLACES - 1, len(bias)), np.float32)
     _dense(plain(rows, np.float32), matrix, bias, 0.0 if rectify else _NO_FLOOR, out)
     return out[:count, :outputs]
 
@@ -102,13 +105,13 @@ def _add_products(rows: Array, columns: Array, weights: Array, values: Array, ou
 def _convolve_rows(
     start: int, stop: int, source: Array, filters: Array, bias: Array, stride: int, out: Array
 ) -> None:
-    inputs, outputs, width = source.shape[2], len(bias), out.shape[1] - 10
+    inputs, outputs, width = source.shape[2], len(bias), out.shape[1] - SPARE
     values, line, step = source.reshape(-1), source.shape[1] * inputs, stride * inputs
     for y in range(start, stop):
-        for block in range(0, outputs, BLOCK):
-            for x in range(0, width, 4):
-                first = y * stride * line + x * step
-                places = first, first + step, first + 2 * step, first + 3 * step
+        for block in range(0, outputs, WIDE):
+            for x in range(0, width, _PLACES):
+                at = y * stride * line + x * step
+                places = at, at + step, at + 2 * step, at + 3 * step, at + 4 * step, at + 5 * step
                 target = ((y + 1) * out.shape[1] + x + 1) * outputs
                 _tile(values, places, 3, line, 3 * inputs, filters, bias, block, 0.0, out, target)
         out[y + 1, width + 1 :].fill(0)
@@ -116,12 +119,14 @@ def _convolve_rows(
 
 @jit
 def _dense(rows: Array, matrix: Array, bias: Array, floor: float, out: Array) -> None:
-    values, inputs, last = rows.reshape(-1), rows.shape[1], len(rows) - 1
-    for row in range(0, len(rows), 4):
-        second, third, fourth = min(row + 1, last), min(row + 2, last), min(row + 3, last)
-        places = row * inputs, second * inputs, third * inputs, fourth * inputs
-        for block in range(0, len(bias), BLOCK):
-            _tile(values, places, 1, 0, inputs, matrix, bias, block, floor, out, row * len(bias))
+    values, step = rows.reshape(-1), rows.shape[1]
+    last = (len(rows) - 1) * step
+    for row in range(0, len(rows), _PLACES):
+        at = row * step
+        b, c, d = min(at + step, last), min(at + 2 * step, last), min(at + 3 * step, last)
+        places = at, b, c, d, min(at + 4 * step, last), min(at + 5 * step, last)
+        for block in range(0, len(bias), WIDE):
+            _tile(values, places, 1, 0, step, matrix, bias, block, floor, out, row * len(bias))
 
 
 @jit(inline=True)
@@ -138,26 +143,19 @@ def _tile(
     out: Array,
     target: int,
 ) -> None:
-    """16 outputs at four places, each from `runs` runs of `length` values that lie `gap` apart."""
+    """16 outputs at six places, each from `runs` runs of `length` values that lie `gap` apart."""
     outputs, weight = len(bias), block
-    a0 = b0 = c0 = d0 = load(bias, block)
-    a1 = b1 = c1 = d1 = load(bias, block + WIDTH)
+    a = b = c = d = e = f = load_wide(bias, block)
     for run in range(runs):
         for index in range(run * gap, run * gap + length):
-            low, high = load(matrix, weight), load(matrix, weight + WIDTH)
+            weights = load_wide(matrix, weight)
             weight += outputs
-            a, b = (
-                splat(values[np.uint64(places[0] + index)]),
-                splat(values[np.uint64(places[1] + index)]),
-            )
-            c, d = (
-                splat(values[np.uint64(places[2] + index)]),
-                splat(values[np.uint64(places[3] + index)]),
-            )
-            a0, a1, b0, b1 = a0 + a * low, a1 + a * high, b0 + b * low, b1 + b * high
-            c0, c1, d0, d1 = c0 + c * low, c1 + c * high, d0 + d * low, d1 + d * high
-    least = splat(floor)
-    for low, high in ((a0, a1), (b0, b1), (c0, c1), (d0, d1)):
-        store(out, target + block, larger(low, least))
-        store(out, target + block + WIDTH, larger(high, least))
+            a += weights * splat_wide(values[np.uint64(places[0] + index)])
+            b += weights * splat_wide(values[np.uint64(places[1] + index)])
+            c += weights * splat_wide(values[np.uint64(places[2] + index)])
+            d += weights * splat_wide(values[np.uint64(places[3] + index)])
+            e += weights * splat_wide(values[np.uint64(places[4] + index)])
+            f += weights * splat_wide(values[np.uint64(places[5] + index)])
+    for sums in (a, b, c, d, e, f):
+        store(out, target + block, larger(sums, splat_wide(floor)))
         target += outputs

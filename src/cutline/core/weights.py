@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cutline.core.arrays import Array, plain
+from cutline.core.arrays import Array
 
 FOLDER = Path(__file__).parents[1] / "weights"
 
@@ -13,4 +13,13 @@ FOLDER = Path(__file__).parents[1] / "weights"
 @functools.cache
 def load_weights(name: str) -> dict[str, Array]:
     with np.load(FOLDER / f"{name}.npz", allow_pickle=False) as arrays:
-        return {key: plain(arrays[key], np.float32) for key in arrays.files}
+        return {key: _aligned(arrays[key]) for key in arrays.files}
+
+
+def _aligned(values: Array) -> Array:
+    """A float32 copy that starts on a cache line, since a wide load across two costs double."""
+    room = np.empty(values.size + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    copy = room[start : start + values.size].reshape(values.shape)
+    copy[...] = values
+    return copy

@@ -11,7 +11,7 @@ import numpy as np
 from cutline.core.arrays import Array, plain
 from cutline.core.jit import jit
 from cutline.core.lanes import load, splat, store
-from cutline.core.layers import convolve, dense, framed
+from cutline.core.layers import SPARE, convolve, dense, framed
 from cutline.core.threads import over_rows
 from cutline.core.weights import load_weights
 
@@ -81,7 +81,7 @@ def _gather_blocks(start: int, stop: int, colours: Array, out: Array) -> None:
     for row in range(start, stop):
         for dy in range(2):
             line, target = colours[min(2 * row + dy, height - 1)], out[row + 1]
-            for x in range(np.uint32(2 * (out.shape[1] - 10))):
+            for x in range(np.uint32(2 * (out.shape[1] - SPARE))):
                 source, column, place = (
                     np.uint32(min(x, width - 1)),
                     np.uint32(x // 2 + 1),
@@ -96,7 +96,7 @@ def _gather_blocks(start: int, stop: int, colours: Array, out: Array) -> None:
 def _add_enlarged(start: int, stop: int, coarse: Array, fine: Array) -> None:
     channels = fine.shape[2]
     for y in range(start, stop):
-        for x in range(fine.shape[1] - 10):
+        for x in range(fine.shape[1] - SPARE):
             source = ((y // 2 + 1) * coarse.shape[1] + x // 2 + 1) * channels
             target = ((y + 1) * fine.shape[1] + x + 1) * channels
             for at in range(0, channels, 8):
@@ -110,7 +110,7 @@ def _side_logits(
     """Each block's eight outputs are (side, row, column) of its four pixels."""
     logits = np.empty(8, np.float32)
     for row in range(start, stop):
-        for column in range(np.uint32(values.shape[1] - 10)):
+        for column in range(np.uint32(values.shape[1] - SPARE)):
             even, odd, here = load(bias, 0), splat(0.0), values[row + 1, column + 1]
             for channel in range(0, 16, 2):
                 even += load(matrix, 8 * channel) * splat(here[channel])

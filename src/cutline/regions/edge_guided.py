@@ -12,13 +12,14 @@ from cutline.core.threads import over_rows
 
 # Tuned for achievable accuracy on BSDS500 train. Colour gaps are in Lab, with chroma doubled.
 _STEP_BASE, _STEP_COLOUR = 0.005, 0.004
-_MERGE_BASE, _MERGE_COLOUR = 0.12, 0.005
+_MERGE_BASE, _MERGE_COLOUR = np.float32(0.12), np.float32(0.005)
 _SHARE_A_ROUND = 0.7
 _CELLS_PER_REGION = 4
 _LARGEST_CELL = 4
 _SWEEPS = 2
 _UNIT = 4096
 _WALL = 1 << 24
+_NO_OFFER = 0x7FFFFFFF << 32
 
 
 def edge_guided_regions(colours: Array, sides: Array, valid: Array, count: int) -> Regions:
@@ -158,30 +159,29 @@ def _merge_in_rounds(
         room = count - wanted
         if room <= 0 or len(tails) == 0:
             break
-        best, cost = np.zeros(count, np.int32), np.full(count, np.inf, np.float32)
-        for edge in range(len(tails)):
-            a, b = tails[edge], heads[edge]
-            first, second = sums[a, 0], sums[b, 0]
-            gap = np.float32(0)
-            for band in range(1, 4):
-                gap += (sums[a, band] / first - sums[b, band] / second) ** 2 * (
-                    1 if band == 1 else 4
-                )
-            gap = np.sqrt(gap)
-            length = borders[edge, 0]
-            doubt = borders[edge, 1] / length + _MERGE_COLOUR * gap + _MERGE_BASE
-            price = doubt * doubt * first * second / ((first + second) * np.sqrt(length))
-            for node in (a, b):
-                if price < cost[node]:
-                    best[node], cost[node] = edge, price
-        sample = np.sort(cost[:: count // 512 + 1])
-        linked = np.searchsorted(sample, np.inf)
-        share = min(_SHARE_A_ROUND, max(0.6 * room / count, 0.01))
-        limit = sample[int(share * (linked - 1))] if linked else np.inf
-        groups = np.arange(count).astype(np.int32)
+        offers = np.full(count, _NO_OFFER)
+        means = np.empty((count, 3), np.float32)
         for node in range(count):
-            if room > 0 and cost[node] <= limit and cost[node] < np.inf:
-                room -= unite(groups, tails[best[node]], heads[best[node]])
+            for band in range(3):
+                means[node, band] = sums[node, band + 1] * np.float32(1 + (band > 0)) / sums[node, 0]
+        for edge in range(len(tails)):
+            a, b = np.uint32(tails[edge]), np.uint32(heads[edge])
+            first, second, length, gap = sums[a, 0], sums[b, 0], borders[edge, 0], np.float32(0)
+            for band in range(3):
+                gap += (means[a, band] - means[b, band]) ** 2
+            doubt = borders[edge, 1] / length + _MERGE_COLOUR * np.sqrt(gap) + _MERGE_BASE
+            price = doubt * doubt * first * second / ((first + second) * np.sqrt(length))
+            # A price's bits sort as it does, so one minimum finds it and its edge with no branch.
+            offer = np.int64(np.float32(price).view(np.int32)) << 32 | edge
+            offers[a], offers[b] = min(offers[a], offer), min(offers[b], offer)
+        sample = np.sort(offers[:: count // 256 + 1])
+        linked = np.searchsorted(sample, _NO_OFFER)
+        share = min(_SHARE_A_ROUND, max(0.6 * room / count, 0.01))
+        limit = sample[int(share * (linked - 1))] if linked else _NO_OFFER - 1
+        groups = np.arange(count).astype(np.int32)
+        for offer in offers:
+            if room > 0 and offer >> 32 <= limit >> 32:
+                room -= unite(groups, tails[offer & 0xFFFFFFFF], heads[offer & 0xFFFFFFFF])
         count = number_sets(groups)
     labels = np.zeros(pieces + 1, np.int32)
     for piece in range(pieces):
