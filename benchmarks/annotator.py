@@ -3,6 +3,7 @@
 python -m benchmarks.annotator
 """
 
+import contextlib
 import tempfile
 from pathlib import Path
 
@@ -67,11 +68,12 @@ def main() -> None:
         for number in range(5000):
             (folder / "many" / f"{number:04}.jpg").hardlink_to(path)
 
-        def open_folder() -> None:
-            with server(folder / "many") as process:
-                Tab(browser, process.address)
-
-        table.add("command to first image, 5,000 images", timed(open_folder)[1])
+        with contextlib.ExitStack() as stack:
+            process, starting = timed(stack.enter_context, server(folder / "many"))
+            tab, opening = timed(Tab, browser, process.address)
+            table.add("5,000 images: command to address", starting)
+            table.add("5,000 images: new tab to first image", opening)
+            tab.page.close()
         cutline.write_labels(folder / "labels.png", cutline.superpixels(image, 3000).labels)
         import_masks([(Input(first := folder / "many" / "0000.jpg"), folder / "labels.png")])
         with server(first) as process:

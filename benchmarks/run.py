@@ -2,6 +2,7 @@
 
 python -m benchmarks.run cut auto opencv-grabcut --data grabcut-sparse
 python -m benchmarks.run clicks auto opencv-grabcut
+python -m benchmarks.run correction auto
 python -m benchmarks.run segment auto gpb-ucm --boundaries
 python -m benchmarks.run superpixels auto skimage-slic --count 600
 """
@@ -95,6 +96,30 @@ def _patient(cut: Callable[[Array], Array]) -> Callable[[Array], Array]:
     return attempt
 
 
+def correction(case: data.CutCase, name: str = "auto") -> tuple[float, float]:
+    """What one correcting click changes where it is, and elsewhere, as shares of the object."""
+    cut, marks = cutter(name, case.image), case.strokes.copy()
+    before = cut(marks)
+    if error := user.largest_error(before, case.truth):
+        user.click(marks, *error)
+    changes = cutline.Regions.connected(cut(marks) != before).labels
+    joined = np.isin(changes, changes[marks != case.strokes]) & (changes > 0)
+    area = np.count_nonzero(case.truth == 1)
+    return joined.sum() / area, (np.count_nonzero(changes) - joined.sum()) / area
+
+
+def run_correction(args: argparse.Namespace) -> None:
+    cases = data.cut_cases(args.data, args.every)
+    table = Table(
+        "one correcting click, as shares of the object",
+        "method",
+        "changed at it",
+        "changed elsewhere",
+    )
+    for name in args.methods:
+        table.add(name, *np.mean([correction(case, name) for case in cases], axis=0))
+
+
 def segmenter(name: str, image: Array, counts: bool) -> cutline.Hierarchy | list[Array]:
     """A hierarchy on levels from 0 to 1 if the method has one; else label maps at `COUNTS`."""
     if name in peers.SEGMENT:
@@ -169,6 +194,7 @@ def main() -> None:
     jobs = {
         "cut": run_cut,
         "clicks": run_clicks,
+        "correction": run_correction,
         "segment": run_segment,
         "superpixels": run_superpixels,
     }

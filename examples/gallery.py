@@ -55,7 +55,7 @@ def stain() -> dict[str, np.ndarray]:
     slide = cutline.Image(immunohistochemistry())
     marks = np.zeros(slide.shape, np.uint8)
     marks[135:142, 20:120] = marks[60:67, 150:230] = 1
-    marks[330:337, 330:450] = marks[420:427, 150:260] = 2
+    marks[295:302, 140:280] = marks[300:420, 420:427] = 2
     marks[slide.pixels.min(axis=2) > 232] = 3
     labels = cutline.learn([slide], [marks]).apply(slide).labels
     return {

@@ -19,7 +19,7 @@ from training import common, objects
 from training.augment import recoloured, reframed
 from training.prompts import Prompt, StrokeBank, stroke_bank
 
-STEPS = 40_000
+STEPS = 44_000
 BATCH = 4
 WIDTH = 32
 VERSIONS = {"qu": 5, "coco": 3, "berkeley": 2, "drawn": 50, "scattered": 50}

@@ -15,9 +15,9 @@ STYLES = {
     "clicks": 0.12,
     "click": 0.09,
     "object only": 0.06,
-    "box": 0.12,
+    "box": 0.14,
     "box and marks": 0.04,
-    "mixed": 0.08,
+    "mixed": 0.06,
 }
 
 
@@ -38,6 +38,7 @@ class StrokeBank:
     away: list[Array]
     clicks: tuple[Array, Array]  # pieces to click, on the object and off it
     box: Array
+    corner: Array  # the image's bottom right, in the box's units
     people: tuple[list[Array], list[Array]] | None
     least_strokes: int
 
@@ -74,9 +75,11 @@ class StrokeBank:
             ),
         }[style]
         own = own + self.inside[2 : 1 + self.least_strokes]
-        margins = rng.uniform(-0.01, rng.choice([0.04, 0.2]), (2, 2)) * [[-1], [1]]
-        box = self.box + margins * (self.box[1] - self.box[0]) if style.startswith("box") else None
-        return Prompt(self._touched(own), self._touched(other), box)
+        margins = rng.uniform(-0.01, rng.choice([0.04, 0.04, 0.2, 0.2, 0.8]), (2, 2)) * [[-1], [1]]
+        box = (self.box + margins * (self.box[1] - self.box[0])).clip(-self.corner, self.corner)
+        return Prompt(
+            self._touched(own), self._touched(other), box if style.startswith("box") else None
+        )
 
     def _touched(self, strokes: list[Array]) -> Array:
         touched = np.zeros(self.pieces, bool)
@@ -123,7 +126,7 @@ def stroke_bank(
     near = np.minimum(outside, 6) * np.exp(-outside / (0.5 * size))
     clicks = tuple(rng.choice(small.ravel(), 12, p=(c / c.sum()).ravel()) for c in (deep, near))
     corners = 2 * np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]])
-    box = (corners - np.array(labels.shape[::-1]) / 2) / np.sqrt(labels.size)
+    corner = np.array(labels.shape[::-1]) / 2 / np.sqrt(labels.size)
     theirs = None if people is None else tuple(_separate(people == side, labels) for side in (1, 2))
     return StrokeBank(
         int(labels.max()),
@@ -131,7 +134,8 @@ def stroke_bank(
         strokes(outside, around),
         strokes(outside, away),
         clicks,
-        box,
+        corners / np.sqrt(labels.size) - corner,
+        corner,
         theirs,
         least_strokes,
     )

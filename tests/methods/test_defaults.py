@@ -5,7 +5,7 @@ import pytest
 
 import cutline
 from benchmarks import data as sets
-from benchmarks import run, user, variants
+from benchmarks import run, variants
 from cutline import metrics
 from tests import scenes
 
@@ -21,11 +21,7 @@ def large_disc(radius, centre=(700, 900), shape=(1500, 2000)):
 @pytest.mark.parametrize("radius", [400, 9])
 def test_outlines_of_a_large_image_are_at_full_resolution(radius):
     image, mask = large_disc(radius)
-    found = cutline.cut(
-        image,
-        object_points=[(900, 700)],
-        background_points=[(900, 690 - 2 * radius + 100 * (radius > 99) * 3)],
-    )
+    found = cutline.cut(image, object_points=[(900, 700)], background_points=[(900, 680 - radius)])
     assert np.count_nonzero(found.mask != mask) < 0.1 * 2 * np.pi * radius
 
 
@@ -78,16 +74,9 @@ def test_noisy_bands_do_not_hide_the_one_that_differs():
 
 
 def test_a_correction_changes_the_mask_near_it(data):
-    near = far = 0
-    for case in sets.cut_cases("grabcut-sparse", 4):
-        scene, marks = cutline.prepare(case.image), case.strokes.copy()
-        before = scene.cut(marks).mask
-        user.click(marks, *user.largest_error(before, case.truth))
-        y, x = np.argwhere(marks != case.strokes).mean(axis=0)
-        changed = np.argwhere(scene.cut(marks).mask != before)
-        close = np.hypot(*(changed - (y, x)).T) < 0.25 * max(before.shape)
-        near, far = near + close.sum(), far + (~close).sum()
-    assert far < 0.15 * near
+    rows = [run.correction(case) for case in sets.cut_cases("grabcut-sparse", 2)]
+    joined, elsewhere = np.mean(rows, axis=0)
+    assert elsewhere < 0.02 < joined
 
 
 # The ratchet: each floor lies just under what the shipped weights score on these subsets.

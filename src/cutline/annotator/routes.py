@@ -4,7 +4,16 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
+from fastapi import (
+    APIRouter,
+    BackgroundTasks,
+    Body,
+    Depends,
+    HTTPException,
+    Query,
+    Request,
+    Response,
+)
 
 from cutline import api
 from cutline.annotator import masks, store, viewing
@@ -92,9 +101,8 @@ def thumbnail(given: TheInput) -> Response:
 
 
 @router.get("/images/{index}")
-def describe(shelf: TheShelf, index: int, opened: TheImage) -> dict[str, Any]:
+def describe(shelf: TheShelf, opened: TheImage) -> dict[str, Any]:
     image, saved = opened.image, store.load(opened.given.path)
-    shelf.work_ahead(index)
     annotation = saved.annotation or Annotation(image=opened.record)
     return {
         "image": opened.record.model_dump(),
@@ -109,10 +117,14 @@ def describe(shelf: TheShelf, index: int, opened: TheImage) -> dict[str, Any]:
 
 @router.get("/images/{index}/picture")
 def picture(
+    shelf: TheShelf,
+    index: int,
+    afterwards: BackgroundTasks,
     opened: TheImage,
     bands: Annotated[list[int], Query()],
     stretch: Annotated[float, Query(ge=0, le=40)],
 ) -> Response:
+    afterwards.add_task(shelf.work_ahead, index)
     return _picture(*viewing.picture(opened.image, bands, stretch))
 
 

@@ -46,7 +46,6 @@ def serve(inputs: list[Input], port: int, announce: Callable[[str], None]) -> No
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     token = secrets.token_urlsafe(18)
     app = create_app(inputs, token)
-    app.state.shelf.work_ahead(0)
     announce(f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/")
     config = uvicorn.Config(app, log_level="warning", proxy_headers=False, lifespan="off")
     uvicorn.Server(config).run([listener])

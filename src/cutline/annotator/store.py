@@ -26,6 +26,8 @@ from cutline.io.documents import Strict, checked, read_document, write_document
 FIRST_CLASS = KindRecord(key="object", name="object", colour="#22c55e")
 
 _lock = threading.Lock()
+# The last file written, by revision, so that thousands of objects are not parsed on every stroke.
+_written: dict[str, Annotation] = {}
 
 
 class ConflictError(CutlineError):
@@ -86,12 +88,7 @@ def load(image: Path) -> Saved:
         return Saved(None, "")
     # Taken first, so that a write in between shows as a conflict and is never overwritten.
     revision = file_digest(path)
-    return Saved(_parsed(path, revision), revision)
-
-
-@functools.lru_cache(2)
-def _parsed(path: Path, revision: str) -> Annotation:
-    return read_document(path, Annotation)
+    return Saved(_written.get(revision) or read_document(path, Annotation), revision)
 
 
 def save(path: Path, image: ImageRecord, change: Change) -> str:
@@ -134,7 +131,10 @@ def _unchanged(path: Path, revision: str) -> Annotation | None:
 
 
 def _write(path: Path, annotation: Annotation) -> str:
-    return hashlib.sha256(write_document(work_path(path), annotation)).hexdigest()
+    revision = hashlib.sha256(write_document(work_path(path), annotation)).hexdigest()
+    _written.clear()
+    _written[revision] = annotation
+    return revision
 
 
 def classes(folder: Path, *annotations: Annotation | None) -> list[KindRecord]:

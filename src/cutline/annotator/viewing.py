@@ -54,7 +54,7 @@ def encoded(values: Array, profile: bytes | None = None) -> tuple[bytes, str]:
     """The bytes and media type of uint8 RGB."""
     out, shown = io.BytesIO(), PIL.Image.fromarray(values)
     if shown.width * shown.height <= _LOSSLESS_PIXELS:
-        shown.save(out, "PNG", compress_level=1, icc_profile=profile)
+        shown.save(out, "PNG", compress_level=0, icc_profile=profile)
         return out.getvalue(), "image/png"
     shown.save(out, "JPEG", quality=95, subsampling=0, icc_profile=profile)
     return out.getvalue(), "image/jpeg"

@@ -107,15 +107,8 @@ class ApplyJob:
         model, margin = _model(self.model), self.min_area - 1
         # An object that reaches from the window past this margin is large enough, so the verdict
         # on every object is the one that the whole image would give.
-        rows, columns = (
-            slice(max(s.start - margin, 0), min(s.stop + margin, n))
-            for s, n in zip(window, source.shape, strict=True)
-        )
-        inner = tuple(
-            slice(s.start - o.start, s.stop - o.start)
-            for s, o in zip(window, (rows, columns), strict=True)
-        )
-        image = source.read((rows, columns))
+        wider, inner = source.widened(window, margin)
+        image = source.read(wider)
         codes = model.codes(image)
         if margin:
             pieces = Regions.connected(codes % UNLIKE)

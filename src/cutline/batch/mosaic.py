@@ -3,7 +3,7 @@
 import functools
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,9 +28,8 @@ DEFAULT_LEVEL = 0.5
 
 _PIECE_PIXELS = 256
 _MOST_PIECES = 4_000_000
-# Every side along a tile's edge starts as a border, though the image gave no cause. Counting
-# those sides as longer makes them cheaper to remove by as much.
-_SEAM_DISCOUNT = 16
+# Each tile is split with this much of its neighbours, to see which pieces go on past its edge.
+_MARGIN = 32
 
 Scale = tuple[list[tuple[float, float]], bool]
 
@@ -38,7 +37,8 @@ Scale = tuple[list[tuple[float, float]], bool]
 @dataclass(frozen=True, eq=False)
 class _Tile:
     packed: bytes
-    rims: tuple[Array, Array, Array, Array]  # the labels along the top, left, bottom and right
+    rims: list[Array]  # the labels along the top, left, bottom and right
+    going_on: list[Array]  # along each rim, whether the piece goes on in the next tile
     borders: Graph
     colours: Array
     statistics: Statistics
@@ -70,14 +70,14 @@ class Mosaic:
                 "Every pixel of the image is no-data; check its mask or no-data value."
             )
         pieces = Statistics.stacked([tile.statistics for tile in self._tiles])
-        merges = merge_greedily(
-            self._graph(), np.concatenate([t.colours for t in self._tiles]), pieces.areas
-        )
-        tree = Hierarchy.from_merges(
-            Regions.of_pixels(np.ones((1, count), bool)), merges.parents, merges.costs
-        )
-        by_level = round(count ** (1 - min(DEFAULT_LEVEL if level is None else level, 1)))
-        self._groups = tree.groups(regions or max(by_level, tree.fewest))
+        graph, whole = self._graph()
+        colours = np.concatenate([tile.colours for tile in self._tiles])
+        nodes = replace(pieces, means=colours, variances=colours).merged(whole)
+        merges = merge_greedily(graph, nodes.means, nodes.areas)
+        leaves = Regions.of_pixels(np.ones((1, graph.nodes), bool))
+        tree = Hierarchy.from_merges(leaves, merges.parents, merges.costs)
+        by_level = round(graph.nodes ** (1 - min(DEFAULT_LEVEL if level is None else level, 1)))
+        self._groups = tree.groups(regions or max(by_level, tree.fewest))[whole]
         self.count = renumber(self._groups, len(tree.parents))
         self.statistics = pieces.merged(self._groups)
 
@@ -96,28 +96,32 @@ class Mosaic:
             )
             yield labels
 
-    def _graph(self) -> Graph:
-        across = sum(rows.start == 0 for rows, _ in self.windows)
-        edges = []
+    def _graph(self) -> tuple[Graph, Array]:
+        """The graph of superpixels that tile edges no longer cut, and each tile piece's node."""
+        across, edges = sum(rows.start == 0 for rows, _ in self.windows), []
         for index, (tile, first) in enumerate(zip(self._tiles, self._firsts, strict=False)):
+            inner = tile.borders
             edges.append(
-                (tile.borders.tails + first, tile.borders.heads + first, tile.borders.weights)
+                (inner.tails + first, inner.heads + first, inner.weights, 0 * inner.weights)
             )
-            for rim, other, exists in (
-                (0, index - across, index >= across),
-                (1, index - 1, index % across),
-            ):
-                if exists:
+            for rim, other in ((0, index - across), (1, index - 1 if index % across else -1)):
+                if other >= 0:
                     near, far = tile.rims[rim], self._tiles[other].rims[rim + 2]
-                    both = (near > 0) & (far > 0)
-                    lengths = np.full(np.count_nonzero(both), _SEAM_DISCOUNT)
-                    edges.append(
-                        (near[both] - 1 + first, far[both] - 1 + self._firsts[other], lengths)
+                    votes = 1 * tile.going_on[rim] + self._tiles[other].going_on[rim + 2]
+                    sides = (
+                        near - 1 + first,
+                        far - 1 + self._firsts[other],
+                        np.ones_like(far),
+                        votes,
                     )
-        count = int(self._firsts[-1])
-        return Graph(count, *map(np.concatenate, zip(*edges, strict=True))).contract(
-            np.arange(count), count
-        )[0]
+                    edges.append(tuple(values[(near > 0) & (far > 0)] for values in sides))
+        count, (tails, heads, lengths, votes) = (
+            int(self._firsts[-1]),
+            map(np.concatenate, zip(*edges, strict=True)),
+        )
+        graph, went = Graph(count, tails, heads, lengths).contract(np.arange(count), count)
+        whole, nodes = graph.select(np.bincount(went, votes) >= graph.weights).components()
+        return graph.contract(whole, nodes)[0], whole
 
 
 def _common_scale(given: Input, windows: list[Window], tiles: TileMap) -> Scale:
@@ -137,18 +141,24 @@ def _sample(given: Input, window: Window) -> Array:
 
 def _split(given: Input, scale: Scale, density: float, window: Window) -> _Tile:
     source = given.shared()
-    stored = source.read(window)
-    image = Image.of_levels(
-        to_levels(stored.pixels, stored.valid, scale[0]), stored.valid, scale[1]
-    )
+    wider, inner = source.widened(window, _MARGIN)
+    stored = source.read(wider)
+    levels = to_levels(stored.pixels, stored.valid, scale[0])
+    image = Image.of_levels(levels, stored.valid, scale[1])
     count = int(np.ceil(density * np.count_nonzero(image.has_data)))
-    pieces = Survey.of(image, count).pieces if count else Regions.connected(image.has_data)
-    labels = pieces.labels
+    found = Survey.of(image, count).pieces.labels if count else np.zeros(image.shape, np.int32)
+    pieces, (rows, columns) = Regions.connected(found[inner]), inner
+    around = np.pad(found, 1)[rows.start : rows.stop + 2, columns.start : columns.stop + 2]
     return _Tile(
-        zlib.compress(labels.tobytes(), 1),
-        (labels[0].copy(), labels[:, 0].copy(), labels[-1].copy(), labels[:, -1].copy()),
+        zlib.compress(pieces.labels.tobytes(), 1),
+        _rims(pieces.labels),
+        [own == past[1:-1] for own, past in zip(_rims(found[inner]), _rims(around), strict=True)],
         pieces.adjacency(),
-        pieces.means(lab(image)),
-        Statistics.of(pieces, stored.pixels, (window[1].start, window[0].start)),
-        sampled(stored.pixels, window, thumbnail_step(source.shape)),
+        pieces.means(lab(image)[inner]),
+        Statistics.of(pieces, stored.pixels[inner], (window[1].start, window[0].start)),
+        sampled(stored.pixels[inner], window, thumbnail_step(source.shape)),
     )
+
+
+def _rims(values: Array) -> list[Array]:
+    return [values[0].copy(), values[:, 0].copy(), values[-1].copy(), values[:, -1].copy()]

@@ -1,6 +1,7 @@
 """What the commands that take many files share: finding them, progress, and the closing report."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,8 @@ def find_inputs(given: list[Path], reading: dict[str, Any]) -> list["Input"]:
     from cutline.io.folders import find_files
 
     # Whole paths, because workers on other machines have working folders of their own.
-    return [Input(path.parent.resolve() / path.name, **reading) for path in find_files(given)]
+    resolved = functools.cache(Path.resolve)
+    return [Input(resolved(path.parent) / path.name, **reading) for path in find_files(given)]
 
 
 @contextlib.contextmanager

@@ -54,7 +54,7 @@ class Graph:
 
     def cheapest_edges(self) -> Array:
         """For each node, its edge of least weight (the first of equals), or -1 if it has none."""
-        return _cheapest(self.tails, self.heads, plain(self.weights, np.float64), self.nodes)
+        return cheapest(self.tails, self.heads, plain(self.weights, np.float64), self.nodes)
 
     def contract(self, groups: Array, count: int) -> tuple["Graph", Array]:
         """The graph of `count` groups of nodes, with weights summed, and where each edge went.
@@ -86,7 +86,7 @@ def _components(tails: Array, heads: Array, sets: Array) -> int:
 
 
 @jit
-def _cheapest(tails: Array, heads: Array, weights: Array, nodes: int) -> Array:
+def cheapest(tails: Array, heads: Array, weights: Array, nodes: int) -> Array:
     best = np.full(nodes, -1, np.int32)
     for edge in range(len(tails)):
         for node in (tails[edge], heads[edge]):

@@ -10,7 +10,6 @@ from cutline.core.graph import Graph, add_rows, contracted_edges
 from cutline.core.jit import jit
 from cutline.core.lanes import load, store
 from cutline.core.regions import Regions
-from cutline.core.threads import together
 from cutline.features.edge_network import DESCRIPTOR_STEP, Edges
 
 # Columns of a region's row. Lengths are in units of the image's mean side, and areas are shares
@@ -39,13 +38,13 @@ def piece_sums(pieces: Regions, colours: Array, edges: Edges) -> PieceSums:
     if colours.shape != (*labels.shape, 3) or edges.sides.shape != (2, *labels.shape):
         raise CutlineError("The regions, colours and edges must be of one size.")
     descriptor = plain(edges.descriptor, np.float32)
-    regions, (tails, heads, borders) = together(
-        [
-            lambda: (_region_sums(labels, pieces.count, colours, edges.sides, descriptor),),
-            lambda: _border_sums(labels, pieces.count, colours, edges.sides),
-        ]
+    regions = _region_sums(labels, pieces.count, colours, edges.sides, descriptor)
+    *ends, sides = _border_sides(labels, colours, edges.sides)
+    tails, heads, went = contracted_edges(
+        ends[0], ends[1], np.arange(pieces.count, dtype=np.int32), pieces.count
     )
-    return PieceSums(Graph(pieces.count, tails, heads, borders[:, LENGTH]), regions[0], borders)
+    borders = add_rows(sides, went, len(tails))
+    return PieceSums(Graph(pieces.count, tails, heads, borders[:, LENGTH]), regions, borders)
 
 
 @jit(inline=True)
@@ -103,9 +102,7 @@ def _region_sums(
 
 
 @jit
-def _border_sums(
-    labels: Array, count: int, colours: Array, sides: Array
-) -> tuple[Array, Array, Array]:
+def _border_sides(labels: Array, colours: Array, sides: Array) -> tuple[Array, Array, Array]:
     height, width = labels.shape
     places, found = np.empty(2 * labels.size + 1, np.int32), np.uint64(0)
     for side in range(2):
@@ -131,5 +128,4 @@ def _border_sums(
         row[LENGTH], row[SIDE], row[SIDE_ROOT] = unit, unit * strength, unit * np.sqrt(strength)
         row[SIDE_SQUARE], row[RIDGE] = unit * strength**2, unit * max(strength, beside)
         row[STEP] = unit * np.sqrt(step)
-    tails, heads, went = contracted_edges(tails, heads, np.arange(count).astype(np.int32), count)
-    return tails, heads, add_rows(rows, went, len(tails))
+    return tails, heads, rows

@@ -1,5 +1,6 @@
 """Find the files that the user means by files, folders and globs."""
 
+import functools
 import glob
 import os
 from collections.abc import Iterable
@@ -22,7 +23,8 @@ def files_in(folder: Path, endings: tuple[str, ...] = IMAGE_ENDINGS) -> list[Pat
 
 def find_files(given: Iterable[Path], endings: tuple[str, ...] = IMAGE_ENDINGS) -> list[Path]:
     """Expand each file, folder or glob, listing no file twice."""
-    found: dict[Path, Path] = {}
+    found: dict[tuple[Path, str], Path] = {}
+    resolved = functools.cache(Path.resolve)
     for path in given:
         if path.is_dir():
             files = files_in(path, endings)
@@ -35,7 +37,7 @@ def find_files(given: Iterable[Path], endings: tuple[str, ...] = IMAGE_ENDINGS) 
             cause = "holds no image" if path.is_dir() else "does not exist"
             raise CutlineError(f"{path} {cause}; check the name.")
         for file in files:
-            found.setdefault(file.parent.resolve() / file.name, file)
+            found.setdefault((resolved(file.parent), file.name), file)
     return list(found.values())
 
 

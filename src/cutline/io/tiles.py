@@ -73,6 +73,18 @@ class Source:
         with reading(self.path):
             return self._reader.read(window).image(self._bands)
 
+    def widened(self, window: Window, margin: int) -> tuple[Window, Window]:
+        """The window with a margin that stops at the image's edge, and its place within that."""
+        rows, columns = (
+            slice(max(s.start - margin, 0), min(s.stop + margin, n))
+            for s, n in zip(window, self.shape, strict=True)
+        )
+        down, across = (
+            slice(s.start - w.start, s.stop - w.start)
+            for s, w in zip(window, (rows, columns), strict=True)
+        )
+        return (rows, columns), (down, across)
+
     def windows(self, side: int, any_shape: bool = False) -> list[Window]:
         """Squares in raster order; with `any_shape`, spans of rows if those read faster."""
         (height, width), tall, wide = self.shape, side, side

@@ -22,6 +22,7 @@ class CutCues:
 
     looks: Array
     fixed: Array
+    frame: Array
     links: Links
     steps: Array
     floors: Array
@@ -67,7 +68,9 @@ class CutCues:
         from_frame = np.log(links.path_costs(steps, floors, frame)[:, [0, 3, 6]] + _NEAR_ZERO)
         usual = [likeness(looks, chosen)[0][:, 1:5] for chosen in (frame, np.ones_like(frame))]
         fixed = np.hstack([own, looks[:, 1:2], from_frame, *usual])
-        return cls(looks, fixed, links, steps, floors, conductances, plain(leaks, np.float32))
+        return cls(
+            looks, fixed, frame, links, steps, floors, conductances, plain(leaks, np.float32)
+        )
 
     def given(self, own: Array, other: Array, box: Array | None) -> Array:
         """float32 (pieces, cues) for one class against the others. `box` is two corner places."""
@@ -76,7 +79,11 @@ class CutCues:
         if box is not None:
             offsets = np.abs(places - box.mean(axis=0)) / (box[1] - box[0]) * 2
             in_box[:, :2], in_box[:, 2] = 1 - offsets.clip(0, 1.5), 1
-            other = other | ((offsets > 1).any(axis=1) & ~own)
+            outside = (offsets > 1).any(axis=1)
+            if not (outside.any() or other.any()):
+                # A box round the whole image shows no background, so the frame stands in for it.
+                outside = self.frame
+            other = other | (outside & ~own)
         near, far = (
             self.links.path_costs(self.steps, self.floors, seeds) + _NEAR_ZERO
             for seeds in (own, other)

@@ -19,6 +19,7 @@ _LARGEST_CELL = 4
 _SWEEPS = 2
 _UNIT = 4096
 _WALL = 1 << 24
+_CHROMA_DOUBLED = np.array([1, 1, 2, 2], np.float32)
 _NO_OFFER = 0x7FFFFFFF << 32
 
 
@@ -83,33 +84,39 @@ def _grow_cells(costs: Array, valid: Array, cell: int) -> Array:
     height, width = valid.shape
     keys, across = np.empty((height, width), np.int64), (width + cell - 1) // cell
     right, down = costs[0], costs[1]
-    for top in range(0, height, cell):
-        for left in range(0, width, cell):
-            number, best = top // cell * across + left // cell + 1, np.int64(2**62)
+    # Pixels that no seed reaches keep the number of their own cell.
+    for y in range(height):
+        for column in range(across):
+            for x in range(column * cell, min((column + 1) * cell, width)):
+                keys[y, np.uint32(x)] = _WALL << 32 | (y // cell * across + column + 1)
+    for row in range((height + cell - 1) // cell):
+        for column in range(across):
+            # Staggered, or borders would favour every fourth row and column.
+            top = min(row * cell + column % cell, height - 1)
+            left, best = min(column * cell + row % cell, width - 1), np.int64(2**62)
             for y in range(top, min(top + cell, height)):
                 for x in range(left, min(left + cell, width)):
                     # At the frame, index -1 wraps round to a wall.
                     unrest = np.int64(right[y, x]) + right[y, x - 1] + down[y, x] + down[y - 1, x]
                     best = min(best, (unrest + (not valid[y, x]) * _WALL) << 32 | (y * width + x))
-                    keys[y, x] = _WALL << 32 | number
-            keys.reshape(-1)[best & 0xFFFFFFFF] = number
+            keys.reshape(-1)[best & 0xFFFFFFFF] = row * across + column + 1
     for sweep in range(_SWEEPS):
         for turn in range(height):
             y = height - 1 - turn if sweep % 2 else turn
-            row, steps = keys[y], right[y]
+            line, steps = keys[y], right[y]
             if turn > 0:
                 before, between = (
                     (keys[y + 1], down[y]) if sweep % 2 else (keys[y - 1], down[y - 1])
                 )
                 for x in range(width):
-                    row[x] = min(row[x], before[x] + (np.int64(between[x]) << 32))
-            forward, backward = row[0], row[width - 1]
+                    line[x] = min(line[x], before[x] + (np.int64(between[x]) << 32))
+            forward, backward = line[0], line[width - 1]
             for x in range(np.uint64(width - 1)):
                 after, back = np.uint64(x + 1), np.uint64(width - 2 - x)
-                forward = row[after] = min(
-                    row[after], forward + (np.int64(steps[np.uint64(x)]) << 32)
+                forward = line[after] = min(
+                    line[after], forward + (np.int64(steps[np.uint64(x)]) << 32)
                 )
-                backward = row[back] = min(row[back], backward + (np.int64(steps[back]) << 32))
+                backward = line[back] = min(line[back], backward + (np.int64(steps[back]) << 32))
     labels = np.empty((height, width), np.int32)
     for y in range(height):
         for x in range(width):
@@ -143,47 +150,46 @@ def _piece_graph(
     return sums[1:], tails[:edges], heads[:edges], borders[:edges]
 
 
-@jit
 def _merge_in_rounds(
     sums: Array, tails: Array, heads: Array, borders: Array, wanted: int
 ) -> tuple[Array, int]:
-    """Return each piece's label from 1, or 0 for no-data, and how many labels there are."""
-    pieces = len(sums)
-    group_of = np.arange(pieces).astype(np.int32)
-    groups, count = group_of.copy(), pieces
+    """Return each piece's label from 1, after a 0 for no-data, and how many labels there are."""
+    count = len(sums)
+    groups = group_of = np.arange(count, dtype=np.int32)
     while True:
         tails, heads, went = contracted_edges(tails, heads, groups, count)
         borders, sums = add_rows(borders, went, len(tails)), add_rows(sums, groups, count)
-        for piece in range(pieces):
-            group_of[piece] = groups[group_of[piece]]
-        room = count - wanted
+        group_of, room = groups.take(group_of), count - wanted
         if room <= 0 or len(tails) == 0:
-            break
+            return np.insert(group_of + 1, 0, 0), count
         offers = np.full(count, _NO_OFFER)
-        means = np.empty((count, 3), np.float32)
-        for node in range(count):
-            for band in range(3):
-                means[node, band] = sums[node, band + 1] * np.float32(1 + (band > 0)) / sums[node, 0]
-        for edge in range(len(tails)):
-            a, b = np.uint32(tails[edge]), np.uint32(heads[edge])
-            first, second, length, gap = sums[a, 0], sums[b, 0], borders[edge, 0], np.float32(0)
-            for band in range(3):
-                gap += (means[a, band] - means[b, band]) ** 2
-            doubt = borders[edge, 1] / length + _MERGE_COLOUR * np.sqrt(gap) + _MERGE_BASE
-            price = doubt * doubt * first * second / ((first + second) * np.sqrt(length))
-            # A price's bits sort as it does, so one minimum finds it and its edge with no branch.
-            offer = np.int64(np.float32(price).view(np.int32)) << 32 | edge
-            offers[a], offers[b] = min(offers[a], offer), min(offers[b], offer)
-        sample = np.sort(offers[:: count // 256 + 1])
-        linked = np.searchsorted(sample, _NO_OFFER)
-        share = min(_SHARE_A_ROUND, max(0.6 * room / count, 0.01))
-        limit = sample[int(share * (linked - 1))] if linked else _NO_OFFER - 1
-        groups = np.arange(count).astype(np.int32)
-        for offer in offers:
-            if room > 0 and offer >> 32 <= limit >> 32:
-                room -= unite(groups, tails[offer & 0xFFFFFFFF], heads[offer & 0xFFFFFFFF])
-        count = number_sets(groups)
-    labels = np.zeros(pieces + 1, np.int32)
-    for piece in range(pieces):
-        labels[piece + 1] = group_of[piece] + 1
-    return labels, count
+        _offer(tails, heads, sums * (_CHROMA_DOUBLED / sums[:, :1]), sums, borders, offers)
+        offers = offers[offers < _NO_OFFER]
+        rank = int(min(_SHARE_A_ROUND, max(0.6 * room / count, 0.01)) * len(offers))
+        cheapest = offers[offers >> 32 <= np.partition(offers, rank)[rank] >> 32]
+        groups = np.arange(count, dtype=np.int32)
+        count = _accept(cheapest, tails, heads, room, groups)
+
+
+@jit
+def _offer(
+    tails: Array, heads: Array, means: Array, sums: Array, borders: Array, offers: Array
+) -> None:
+    """Each node keeps its least offer: a price's bits, which sort as it does, above its edge."""
+    for edge in range(len(tails)):
+        a, b = np.uint32(tails[edge]), np.uint32(heads[edge])
+        first, second, length, gap = sums[a, 0], sums[b, 0], borders[edge, 0], np.float32(0)
+        for band in range(1, 4):
+            gap += (means[a, band] - means[b, band]) ** 2
+        doubt = borders[edge, 1] / length + _MERGE_COLOUR * np.sqrt(gap) + _MERGE_BASE
+        price = doubt * doubt * first * second / ((first + second) * np.sqrt(length))
+        offer = np.int64(np.float32(price).view(np.int32)) << 32 | edge
+        offers[a], offers[b] = min(offers[a], offer), min(offers[b], offer)
+
+
+@jit
+def _accept(offers: Array, tails: Array, heads: Array, room: int, groups: Array) -> int:
+    for offer in offers:
+        if room > 0:
+            room -= unite(groups, tails[offer & 0xFFFFFFFF], heads[offer & 0xFFFFFFFF])
+    return number_sets(groups)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cutline.core.arrays import Array, plain
 from cutline.core.errors import CutlineError
-from cutline.core.graph import Graph, add_rows, contracted_edges
+from cutline.core.graph import Graph, add_rows, cheapest, contracted_edges
 from cutline.core.jit import jit
 from cutline.core.labelling import find, number_sets, unite
 
@@ -46,56 +46,50 @@ def priced_linkage(
     """
     if (len(node_sums), len(edge_sums)) != (graph.nodes, len(graph.tails)):
         raise CutlineError("Expected one row of sums for each node and each edge.")
-    state = graph.tails, graph.heads, plain(node_sums, np.float32), plain(edge_sums, np.float32)
-    leaves, heights = np.arange(graph.nodes, dtype=np.int32), np.zeros(graph.nodes)
+    tails, heads = graph.tails, graph.heads
+    node_sums, edge_sums = plain(node_sums, np.float32), plain(edge_sums, np.float32)
+    # One original node of each node, and the weight of its latest merge.
+    leaves, heights = np.arange(graph.nodes), np.zeros(graph.nodes)
     merges = np.empty((graph.nodes, 3))
-    while len(state[0]):
-        prices = plain(price(*state), np.float64).reshape(len(state[0]))
-        done = merges[graph.nodes - len(leaves) :]
-        state, leaves, heights = _merge_round(*state, prices, share, leaves, heights, done)
+    while len(tails):
+        prices = plain(price(tails, heads, node_sums, edge_sums), np.float64).reshape(len(tails))
+        best = cheapest(tails, heads, prices, len(leaves))
+        proposed = best[best >= 0]
+        proposed = proposed[np.argsort(prices[proposed], kind="stable")]
+        groups, done = np.arange(len(leaves), dtype=np.int32), merges[graph.nodes - len(leaves) :]
+        kept = _carry_out(proposed, tails, heads, prices, share, groups, leaves, heights, done)
+        leaves, heights = leaves[:kept], heights[:kept]
+        tails, heads, went = contracted_edges(tails, heads, groups, kept)
+        node_sums, edge_sums = (
+            add_rows(node_sums, groups, kept),
+            add_rows(edge_sums, went, len(tails)),
+        )
     tails, heads, weights = merges[: graph.nodes - len(leaves)].T
     return Graph(graph.nodes, tails.astype(np.int32), heads.astype(np.int32), weights)
 
 
 @jit
-def _merge_round(
+def _carry_out(
+    proposed: Array,
     tails: Array,
     heads: Array,
-    node_sums: Array,
-    edge_sums: Array,
     prices: Array,
     share: float,
+    groups: Array,
     leaves: Array,
     heights: Array,
     merges: Array,
-) -> tuple[tuple[Array, Array, Array, Array], Array, Array]:
-    """`leaves` holds one original node of each node, and `heights` its latest merge's weight."""
-    nodes = len(leaves)
-    best, offers = np.zeros(nodes, np.int32), np.full(nodes, np.inf)
-    for edge in range(len(tails)):
-        for node in (tails[edge], heads[edge]):
-            if prices[edge] < offers[node]:
-                best[node], offers[node] = edge, prices[edge]
-    groups, made = np.arange(nodes).astype(np.int32), 0
-    for node in np.argsort(offers, kind="mergesort"):
-        if offers[node] == np.inf or made > share * nodes:
-            break
-        first, second = find(groups, tails[best[node]]), find(groups, heads[best[node]])
-        if unite(groups, first, second):
-            height = max(offers[node], heights[first], heights[second])
-            merges[made, 0], merges[made, 1], merges[made, 2] = (
-                leaves[first],
-                leaves[second],
-                height,
-            )
-            heights[min(first, second)] = height
+) -> int:
+    made = kept = 0
+    for edge in proposed:
+        first, second = find(groups, tails[edge]), find(groups, heads[edge])
+        if made <= share * len(groups) and unite(groups, first, second):
+            height = max(prices[edge], heights[first], heights[second])
+            merges[made, 0], merges[made, 1] = leaves[first], leaves[second]
+            merges[made, 2] = heights[min(first, second)] = height
             made += 1
-    kept = 0
-    for node in range(nodes):
+    for node in range(len(groups)):
         if groups[node] == node:
             leaves[kept], heights[kept] = leaves[node], heights[node]
             kept += 1
-    number_sets(groups)
-    tails, heads, went = contracted_edges(tails, heads, groups, kept)
-    sums = add_rows(node_sums, groups, kept), add_rows(edge_sums, went, len(tails))
-    return (tails, heads, sums[0], sums[1]), leaves[:kept], heights[:kept]
+    return number_sets(groups)

@@ -15,6 +15,8 @@ const INKS = {
 };
 
 const promptLayer = document.createElement("canvas");
+const backdrop = document.createElement("canvas");
+let backdropKey = [];
 let requested = false;
 
 export function drawStroke(pen, { tool, radius, points }, ink = INKS[tool]) {
@@ -83,9 +85,32 @@ function drawObjects(pen, objects) {
     }
     Object.assign(pen, { strokeStyle: isActive ? "#fff" : colour, globalAlpha: 1 });
     // Lines of one device pixel draw many times faster, which thousands of objects need.
-    pen.lineWidth = (objects.length > 200 && !isActive ? 1 / devicePixelRatio : 1.5) / viewport.scale;
+    pen.lineWidth = (objects.length > 200 ? 1 / devicePixelRatio : 1.5) / viewport.scale;
     pen.stroke(path);
   }
+}
+
+/** All but the active object is kept as a picture, so that a stroke redraws only its own. */
+function drawBackdrop(pen, others) {
+  const { picture, tint, lines, view, opacity, classes } = state;
+  const frame = [viewport.scale, viewport.x, viewport.y, pen.canvas.width, pen.canvas.height];
+  const key = [...frame, picture, tint, lines, view, opacity, classes, ...others.flatMap(({ mask, kind }) => [mask, kind])];
+  if (key.length !== backdropKey.length || key.some((part, index) => part !== backdropKey[index])) {
+    const layer = freshPen(backdrop);
+    drawWhole(layer, picture);
+    if (tint) drawWhole(layer, tint, Math.min(1.6 * opacity, 1));
+    if (lines) Object.assign(layer, { strokeStyle: "#ffeb3c", lineWidth: 1 / viewport.scale, lineCap: "square" }).stroke(lines);
+    drawObjects(layer, others);
+    backdropKey = key;
+  }
+  drawLayer(pen, backdrop, 1);
+}
+
+function drawLayer(pen, layer, globalAlpha) {
+  pen.save();
+  Object.assign(pen, { globalAlpha }).resetTransform();
+  pen.drawImage(layer, 0, 0);
+  pen.restore();
 }
 
 function drawPrompts(pen) {
@@ -105,9 +130,7 @@ function drawPrompts(pen) {
   layer.globalCompositeOperation = "source-over";
   if (mode === "regions") for (const stroke of work.sample) drawStroke(layer, stroke, INKS.sample);
   if (mode === "cut" && work.active?.box) drawBox(layer, work.active.box);
-  pen.resetTransform();
-  pen.globalAlpha = 0.85;
-  pen.drawImage(promptLayer, 0, 0);
+  drawLayer(pen, promptLayer, 0.85);
 }
 
 function render() {
@@ -118,13 +141,8 @@ function render() {
   if (state.view === "cutout" && state.mode !== "colours") {
     drawCutOut(pen, objects);
   } else {
-    drawWhole(pen, state.picture);
-    if (state.tint) drawWhole(pen, state.tint, Math.min(1.6 * state.opacity, 1));
-    if (state.lines) {
-      Object.assign(pen, { strokeStyle: "#ffeb3c", lineWidth: 1 / viewport.scale, lineCap: "square" });
-      pen.stroke(state.lines);
-    }
-    drawObjects(pen, objects);
+    drawBackdrop(pen, objects.filter((thing) => thing !== state.work.active));
+    drawObjects(pen, objects.filter((thing) => thing === state.work.active));
     drawPrompts(pen);
   }
   $("scene").dispatchEvent(new Event("drawn"));

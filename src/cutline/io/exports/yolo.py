@@ -9,7 +9,6 @@ import numpy as np
 import PIL.Image
 import shapely
 from PIL.ExifTags import Base
-from scipy.spatial import KDTree
 
 from cutline.core.arrays import Array
 from cutline.io import pictures
@@ -85,6 +84,8 @@ def _write_rows(path: Path, image: Labelled) -> int:
 
 def _one_ring(rings: list[Array]) -> Array:
     """Visit every other ring from the nearest corner of the longest, and come back the same way."""
+    from scipy.spatial import KDTree
+
     main, *others = (ring[:-1] for ring in sorted(rings, key=len, reverse=True))
     corners, stops = KDTree(main), [[point[None]] for point in main]
     for ring in others:
