@@ -60,10 +60,8 @@ def run_method(job: str, name: str, kind: str, megapixels: float) -> tuple[float
         (image, strokes), further = scene(kind, size), ""
         if job == "cut":
             prepared, first = timed(cutline.prepare, image, name)
-            first, further = (
-                first + timed(prepared.cut, strokes)[1],
-                timed(prepared.cut, strokes)[1],
-            )
+            first = first + timed(prepared.cut, strokes)[1]
+            further = timed(prepared.cut, strokes)[1]
         else:
             options = {"sample": strokes == 1} if name == "sms" else {}
             first = timed(getattr(cutline, job), image, method=name, **options)[1]
@@ -160,10 +158,8 @@ def start() -> None:
     with tempfile.TemporaryDirectory() as folder:
         cut = "cut", sample.PHOTO, "--object", "290,110", "-o", Path(folder, "mask.png")
         for name, args in (("--help", ["--help"]), ("cut, compiling", cut), ("cut again", cut)):
-            line, variables = (
-                [sys.executable, "-m", "cutline", *args],
-                os.environ | {"NUMBA_CACHE_DIR": folder},
-            )
+            line = [sys.executable, "-m", "cutline", *args]
+            variables = os.environ | {"NUMBA_CACHE_DIR": folder}
             table.add(
                 name, timed(subprocess.run, line, env=variables, check=True, capture_output=True)[1]
             )

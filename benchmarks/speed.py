@@ -109,10 +109,8 @@ def distance(image: Array) -> tuple[Callable[[], Any], Callable[[], Any]]:
 
 
 def rows() -> Iterator[tuple[str, str, list[Any], Pair]]:
-    photos, cuts = (
-        data.region_cases("val", 100 // PHOTOS),
-        data.cut_cases("grabcut-dense", 50 // PHOTOS),
-    )
+    photos = data.region_cases("val", 100 // PHOTOS)
+    cuts = data.cut_cases("grabcut-dense", 50 // PHOTOS)
 
     def segment(method: str, count: int | None = None) -> Callable[[Array], Any]:
         return lambda image: cutline.segment(image, count, method=method)

@@ -22,8 +22,8 @@ from training.prompts import Prompt, StrokeBank, stroke_bank
 STEPS = 44_000
 BATCH = 4
 WIDTH = 32
-VERSIONS = {"qu": 5, "coco": 3, "berkeley": 2, "drawn": 50, "scattered": 50}
-SHARES = {"qu": 0.45, "coco": 0.22, "berkeley": 0.26, "drawn": 0.03, "scattered": 0.04}
+VERSIONS = {"qu": 5, "coco": 3, "berkeley": 2, "drawn": 50, "scattered": 80}
+SHARES = {"qu": 0.45, "coco": 0.22, "berkeley": 0.24, "drawn": 0.03, "scattered": 0.06}
 CORRECTED = 0.25
 
 
@@ -59,8 +59,8 @@ def examples_of(photo: objects.Photo, rng: np.random.Generator) -> Iterator[Exam
     network, pieces = PieceNetwork.of(survey), survey.pieces
     for index, mask in enumerate(maps[: len(photo.masks)]):
         if 0.003 < mask.mean() < 0.85:
-            # Marks on several alike blobs ask for all of them.
-            least = 4 if (photo.source, index) == ("scattered", 0) else 1
+            # Several blobs need several strokes.
+            least = 4 if photo.source == "scattered" and index < 2 else 1
             bank = stroke_bank(pieces.labels, mask > 0, maps[-1] if people else None, least, rng)
             share = common.overlaps(pieces, mask)[:, 1] / pieces.areas
             areas = pieces.areas / mask.sum()
@@ -89,10 +89,8 @@ class CutNetwork(nn.Module):
         self.mean, self.spread = (
             torch.from_numpy(f(sample, axis=0, dtype=float)).float() for f in (np.mean, np.std)
         )
-        self.first, self.last = (
-            common.perceptron(sample.shape[1], 2 * WIDTH, WIDTH),
-            common.perceptron(WIDTH, 16, 1),
-        )
+        self.first = common.perceptron(sample.shape[1], 2 * WIDTH, WIDTH)
+        self.last = common.perceptron(WIDTH, 16, 1)
         self.blocks = nn.ModuleList(common.perceptron(3 * WIDTH, WIDTH, WIDTH) for _ in BLOCKS)
 
     def forward(self, cues: torch.Tensor, averages: Averages) -> torch.Tensor:
@@ -141,11 +139,9 @@ def odds_of(model: CutNetwork, batch: list[tuple[Example, Prompt]]) -> tuple[tor
 
 
 def loss_of(odds: torch.Tensor, case: Example) -> torch.Tensor:
-    share, areas, chance = (
-        torch.from_numpy(case.share),
-        torch.from_numpy(case.areas),
-        odds.sigmoid(),
-    )
+    share = torch.from_numpy(case.share)
+    areas = torch.from_numpy(case.areas)
+    chance = odds.sigmoid()
     entropy = functional.binary_cross_entropy_with_logits(odds, share, areas, reduction="sum")
     both = (chance * share) @ areas
     return 1 - both / (chance @ areas + 1 - both) + torch.log1p(entropy)

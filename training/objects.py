@@ -63,7 +63,7 @@ def drawn_photo(rng: np.random.Generator) -> Photo:
 
 
 def scattered_photo(textures: list[Array], rng: np.random.Generator) -> Photo:
-    """Many blobs of one colour, like plants or cells. The object is all of them, or just one."""
+    """Many blobs of one colour, like plants or cells. The object is all, a few or one."""
     field = ndimage.gaussian_filter(rng.standard_normal((320, 320)), rng.uniform(4, 14))
     blobs = field > np.quantile(field, rng.uniform(0.65, 0.92))
     layers = []
@@ -74,4 +74,9 @@ def scattered_photo(textures: list[Array], rng: np.random.Generator) -> Photo:
     cover = ndimage.gaussian_filter(blobs.astype(float), rng.uniform(0.3, 1.2))[..., None]
     image = (cover * layers[0] + (1 - cover) * layers[1]).clip(0, 255).astype(np.uint8)
     each = ndimage.label(blobs)[0]
-    return Photo("scattered", "", image, [blobs, each == rng.choice(each[blobs])])
+    return Photo(
+        "scattered",
+        "",
+        image,
+        [blobs, *(np.isin(each, rng.choice(each[blobs], count)) for count in (3, 1))],
+    )

@@ -103,10 +103,8 @@ def stroke_bank(
         y, x = np.ogrid[: depth.shape[0], : depth.shape[1]]
         for chances, length, hug in plans:
             start = user.pick((chances + 1e-9 * (depth > 0)) * unvisited, rng)
-            marks, points = (
-                np.zeros(depth.shape, np.uint8),
-                user.wander(depth, start, length, rng, hug),
-            )
+            marks = np.zeros(depth.shape, np.uint8)
+            points = user.wander(depth, start, length, rng, hug)
             user.draw(marks, points, 1, int(rng.integers(1, 5)), depth > rng.choice([0, 1, 1.5]))
             found.append(np.unique(np.r_[small[marks > 0], small[start[1], start[0]]]))
             for px, py in points[:: len(points) // 3 + 1]:

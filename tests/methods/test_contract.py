@@ -178,6 +178,16 @@ def test_scant_prompts_give_a_mask_or_say_what_to_add(method):
 
 
 @each(CUTS)
+@pytest.mark.parametrize(
+    "prompt", [{"box": (0, 0, 9, 9)}, {"object_points": [(1, 1)], "background_points": [(30, 30)]}]
+)
+def test_prompts_on_no_data_are_refused(method, prompt):
+    image = Image(scenes.disc()[0], np.indices((64, 64))[0] > 10)
+    with pytest.raises(CutlineError, match="no-data"):
+        cutline.cut(image, method=method.name, **prompt)
+
+
+@each(CUTS)
 def test_opposite_marks_side_by_side_both_hold(method):
     image, _, strokes = scenes.disc(noise=0)
     strokes[30, 30], strokes[8, 8:10] = 2, (1, 2)

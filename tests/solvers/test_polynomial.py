@@ -37,7 +37,7 @@ def test_agrees_with_the_polymahalanobis_package(tmp_path, order):
 
 
 def test_a_higher_order_follows_the_curve():
-    hollow, metrics = [120, 150, 151], [PolynomialMahalanobis.fit(arc(), k) for k in (1, 2)]
+    hollow, metrics = [120, 150, 151], [PolynomialMahalanobis.fit(arc(), k) for k in (1, 3)]
     plain, curved = (m.distance(hollow) / np.median(m.distance(arc())) for m in metrics)
     assert plain < 1 < curved
 

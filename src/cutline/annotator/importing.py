@@ -18,12 +18,12 @@ from cutline.io.read import read_raster
 
 def read_objects(path: Path, shape: tuple[int, int]) -> list[MaskRecord]:
     """One mask for each id of a label image, or one for a two-class mask."""
-    labels = _labels(path)
-    if labels.shape != shape:
-        height, width = labels.shape
+    raster = read_raster(path)
+    if (found := raster.samples.shape[:2]) != shape:
         raise CutlineError(
-            f"{path.name} is {width}×{height} pixels but the image is {shape[1]}×{shape[0]}."
+            f"{path.name} is {found[1]}×{found[0]} pixels but the image is {shape[1]}×{shape[0]}."
         )
+    labels = _labels(path, raster.lossy)
     ids, dense = np.unique(labels.clip(0), return_inverse=True)
     if len(ids) > MAX_OBJECTS:
         raise CutlineError(f"{path.name} holds more than {MAX_OBJECTS:,} objects; is it a mask?")
@@ -32,8 +32,8 @@ def read_objects(path: Path, shape: tuple[int, int]) -> list[MaskRecord]:
     return [MaskRecord.of(Patch(w[1].start, w[0].start, dense[w] == label)) for label, w in windows]
 
 
-def _labels(path: Path) -> Array:
-    if not read_raster(path).lossy:
+def _labels(path: Path, lossy: bool) -> Array:
+    if not lossy:
         labels = read_labels(path)
         top, ids = labels.max(), np.unique(labels)
         # Soft edges and an undecided rim add a few grey values to a mask that is mostly white.

@@ -146,11 +146,9 @@ class _Objects:
     """Writes outlines as they come, holding back only those that may go on in another window."""
 
     def __init__(self, model: ColourModel, source: Source, write: geojson.Add) -> None:
-        self.names, self.source, self.write = (
-            dict(zip(model.ids, model.names, strict=True)),
-            source,
-            write,
-        )
+        self.names = dict(zip(model.ids, model.names, strict=True))
+        self.source = source
+        self.write = write
         self.open = defaultdict[int, list[Any]](list)
         on_ground = source.corner.georeference is not None
         self.to_map = geojson.to_longitude_latitude(source.corner) if on_ground else None

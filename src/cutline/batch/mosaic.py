@@ -115,10 +115,8 @@ class Mosaic:
                         votes,
                     )
                     edges.append(tuple(values[(near > 0) & (far > 0)] for values in sides))
-        count, (tails, heads, lengths, votes) = (
-            int(self._firsts[-1]),
-            map(np.concatenate, zip(*edges, strict=True)),
-        )
+        count = int(self._firsts[-1])
+        (tails, heads, lengths, votes) = map(np.concatenate, zip(*edges, strict=True))
         graph, went = Graph(count, tails, heads, lengths).contract(np.arange(count), count)
         whole, nodes = graph.select(np.bincount(went, votes) >= graph.weights).components()
         return graph.contract(whole, nodes)[0], whole

@@ -123,10 +123,8 @@ def _split(
         whole_number(fields["count"], "The number of regions")
     wanted = {key: path for key, path in extras.items() if path is not None}
     chosen = options.method_settings(fields["job"], fields["method"], settings)
-    job, inputs = (
-        SplitJob(**fields, options=chosen, extras=tuple(wanted)),
-        find_inputs(images, reading),
-    )
+    job = SplitJob(**fields, options=chosen, extras=tuple(wanted))
+    inputs = find_inputs(images, reading)
     if output.suffix.lower() not in IMAGE_ENDINGS:
         if named := [key for key, path in wanted.items() if path != options.UNNAMED]:
             raise CutlineError(

@@ -78,12 +78,10 @@ def border_cues(tails: Array, heads: Array, sums: Array, borders: Array) -> Arra
             small, large = large, small
         for cue in range(REGION_CUES):
             cues[edge, cue], cues[edge, REGION_CUES + cue] = own[small, cue], own[large, cue]
-        out, border, first, second = (
-            cues[edge, 2 * REGION_CUES :],
-            borders[edge],
-            means[small],
-            means[large],
-        )
+        out = cues[edge, 2 * REGION_CUES :]
+        border = borders[edge]
+        first = means[small]
+        second = means[large]
         length = border[LENGTH]
         out[0], out[1], out[2] = np.log(length), border[SIDE] / length, border[SIDE_ROOT] / length
         out[3], out[4] = np.sqrt(border[SIDE_SQUARE] / length), border[RIDGE] / length
@@ -93,10 +91,8 @@ def border_cues(tails: Array, heads: Array, sums: Array, borders: Array) -> Arra
             out[9 + band] = np.sqrt(abs(first[COLOUR + band] - second[COLOUR + band]))
         out[12], out[13] = np.sqrt(abs(first[X] - second[X])), np.sqrt(abs(first[Y] - second[Y]))
         for kind in range(HISTOGRAM_COUNT):
-            a, b = (
-                small * COLUMNS + HISTOGRAMS + kind * BINS,
-                large * COLUMNS + HISTOGRAMS + kind * BINS,
-            )
+            a = small * COLUMNS + HISTOGRAMS + kind * BINS
+            b = large * COLUMNS + HISTOGRAMS + kind * BINS
             overlap = total(
                 load(means, a) * load(means, b) + load(means, a + 8) * load(means, b + 8)
             )

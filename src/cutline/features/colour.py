@@ -79,11 +79,9 @@ def _convert_rows(
         for column in range(len(source)):
             red, green = linear[source[column, 0]], linear[source[column, 1]]
             blue = linear[source[column, 2]]
-            x, y, z = (
-                _mix(0, red, green, blue),
-                _mix(1, red, green, blue),
-                _mix(2, red, green, blue),
-            )
+            x = _mix(0, red, green, blue)
+            y = _mix(1, red, green, blue)
+            z = _mix(2, red, green, blue)
             root_y = _root(roots, y)
             lightness = np.float32(116) * root_y - np.float32(16)
             target[column, 0] = lightness

@@ -125,11 +125,9 @@ def _walk(
                 store(sums, x * VECTORS + lane, load(vectors, (y * width + x) * VECTORS + lane))
         for index in range(len(offsets)):
             dy, dx = offsets[index, 0], offsets[index, 1]
-            forward, backward, shift = (
-                weights[index, y],
-                weights[index, y - dy],
-                (dy * width + dx) * VECTORS,
-            )
+            forward = weights[index, y]
+            backward = weights[index, y - dy]
+            shift = (dy * width + dx) * VECTORS
             for x in range(_RADIUS, width - _RADIUS):
                 ahead, behind = forward[np.uint32(x)], backward[np.uint32(x - dx)]
                 degree[np.uint32(x)] += ahead + behind

@@ -82,11 +82,9 @@ def _gather_blocks(start: int, stop: int, colours: Array, out: Array) -> None:
         for dy in range(2):
             line, target = colours[min(2 * row + dy, height - 1)], out[row + 1]
             for x in range(np.uint32(2 * (out.shape[1] - SPARE))):
-                source, column, place = (
-                    np.uint32(min(x, width - 1)),
-                    np.uint32(x // 2 + 1),
-                    np.uint32(2 * dy + x % 2),
-                )
+                source = np.uint32(min(x, width - 1))
+                column = np.uint32(x // 2 + 1)
+                place = np.uint32(2 * dy + x % 2)
                 target[column, place] = line[source, 0] * np.float32(0.04) - np.float32(2)
                 target[column, place + 4] = line[source, 1] * np.float32(0.08)
                 target[column, place + 8] = line[source, 2] * np.float32(0.08)

@@ -48,10 +48,8 @@ def texture_filters(sigma: float) -> list[Array]:
     radius, filters = int(np.ceil(3 * sigma)), []
     for angle in ANGLES:
         along, across = along_and_across(radius, angle)
-        envelope, t = (
-            np.exp(-(along**2) / (2 * sigma**2)),
-            across * _ELONGATION / (sigma * np.sqrt(2)),
-        )
+        envelope = np.exp(-(along**2) / (2 * sigma**2))
+        t = across * _ELONGATION / (sigma * np.sqrt(2))
         # The second derivative of a Gaussian, and its Hilbert transform.
         filters += [
             envelope * (2 * t * t - 1) * np.exp(-t * t),

@@ -59,10 +59,8 @@ def sobel_magnitude(values: Array) -> Array:
 def despeckle(values: Array) -> Array:
     """The median of three along rows, then along columns, which removes salt and pepper."""
     for _ in range(2):
-        before, after = (
-            np.concatenate([values[:1], values[:-1]]),
-            np.concatenate([values[1:], values[-1:]]),
-        )
+        before = np.concatenate([values[:1], values[:-1]])
+        after = np.concatenate([values[1:], values[-1:]])
         middle = np.clip(values, np.minimum(before, after), np.maximum(before, after))
         values = middle.swapaxes(0, 1)
     return np.ascontiguousarray(values)

@@ -131,10 +131,8 @@ def _cues(
                 u = np.uint32(min(max(x + _RINGS[step, 1], 0), width - 1))
                 chroma = (colours[v, u, 1] - a) ** 2 + (colours[v, u, 2] - b) ** 2
                 gap = (colours[v, u, 0] - lightness) ** 2 + np.float32(3) * chroma
-                weight, vote = (
-                    (one / (one + gap * np.float32(0.012))) ** 2,
-                    odds[v, u] / (one + abs(odds[v, u])),
-                )
+                weight = (one / (one + gap * np.float32(0.012))) ** 2
+                vote = odds[v, u] / (one + abs(odds[v, u]))
                 votes, weighted, weights = votes + vote, weighted + weight * vote, weights + weight
                 if ring:
                     like_inside = max(like_inside, weight * vote)

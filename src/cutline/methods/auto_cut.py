@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from cutline.core.arrays import Array
+from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.layers import perceptron
 from cutline.core.reduction import Reduction
@@ -20,6 +21,7 @@ from cutline.regions.sharpening import sharpened
 from cutline.solvers.binary_cut import FREE, OUT, BinaryProblem, sides_of
 
 _PIECES, _LEAST_PIECE_PIXELS = 1200, 16
+_MOST_CLASSES = 1000
 _SMOOTHING = 3.0
 # Log odds: below the first a piece is decided pixel by pixel, and a mark gives it the second.
 _DOUBT, _MARKED, _NEVER = 0.5, 1.0, -1000.0
@@ -48,9 +50,10 @@ class View:
 
     def cut(self, strokes: Strokes) -> Array:
         """Labels at full size. A small object is cut again in a closer view."""
-        working = self.reduction.shrink_strokes(strokes)
-        small = self._labels(strokes, working)
-        window = close_up(small, working, strokes.leftover_class, self.reduction)
+        if len(strokes.classes) > _MOST_CLASSES:
+            raise CutlineError(f"auto takes at most {_MOST_CLASSES} classes; use the method mbh.")
+        small = self._labels(strokes, self.reduction.shrink_strokes(strokes))
+        window = close_up(small, strokes, self.reduction)
         if window is None:
             return sharpened(self.reduction, small)
         labels = self.reduction.full.has_data * np.int32(strokes.leftover_class)
@@ -61,30 +64,29 @@ class View:
     def odds(self, strokes: Strokes) -> tuple[Array, Array, Array]:
         """The class ids; each piece's (classes, pieces) log odds; and which classes marked it."""
         classes = np.union1d(strokes.classes, [strokes.leftover_class]).astype(np.int32)
-        step, (height, width) = self.reduction.step, self.reduction.full.shape
-        y, x = np.divmod(strokes.marked, width)
+        step, size = self.reduction.step, np.array(self.reduction.full.shape[::-1])
+        y, x = np.divmod(strokes.marked, size[0])
+        pieces = self.pieces.labels[y // step, x // step] - 1
         marked = np.zeros((len(classes), self.pieces.count), bool)
-        marked[
-            np.searchsorted(classes, strokes.marks[y, x]),
-            self.pieces.labels[y // step, x // step] - 1,
-        ] = True
+        marked[np.searchsorted(classes, strokes.marks[y, x]), pieces] = True
         box = None
         if strokes.box is not None:
-            box = (np.reshape(strokes.box, (2, 2)) - (width / 2, height / 2)) / np.sqrt(
-                width * height
-            )
+            box = (np.reshape(strokes.box, (2, 2)) - size / 2) / np.sqrt(size.prod())
         odds, votes = np.zeros(marked.shape, np.float32), marked.sum(axis=0)
         for index, class_id in enumerate(classes):
             own = marked[index]
             if class_id != strokes.leftover_class or len(classes) > 2:
                 boxed = box is not None and class_id == OBJECT
                 odds[index] = self.network.odds(own, votes > own, box if boxed else None)
-                if not boxed:
+                if boxed:
+                    # A box says that something is in it.
+                    odds[index] += max(_MARKED - odds[index].max(), 0)
+                else:
                     odds[index, ~np.isin(self._islands, self._islands[own])] = _NEVER
-        # Where no class is likely, the pixels are left over.
-        leftover = classes == strokes.leftover_class
-        odds[leftover] = odds[leftover].clip(
-            _NEVER / 2 if strokes.leftover_class in strokes.classes else 0
+        # The leftover class takes unmarked islands; with no marks of its own, all that is unlikely.
+        floor = _NEVER / 2 if strokes.leftover_class in strokes.classes else 0
+        odds[classes == strokes.leftover_class] = odds[classes == strokes.leftover_class].clip(
+            floor
         )
         return classes, odds, marked
 
@@ -102,9 +104,9 @@ class View:
     def _labels(self, strokes: Strokes, working: Strokes) -> Array:
         classes, odds, marked = self.odds(strokes)
         pair, fixed = len(classes) == 2, working.fixed.ravel()
-        labels = self.pieces.paint(classes[odds.argmax(axis=0)])
-        if pair:
-            labels = self.evidence.valid * np.int32(strokes.leftover_class)
+        # One cut settles a pair of classes. Of more, each in turn may only gain pixels.
+        start = np.full(self.pieces.count, strokes.leftover_class, np.int32)
+        labels = self.pieces.paint(start if pair else classes[odds.argmax(axis=0)])
         for index, class_id in enumerate(classes):
             if not (pair and class_id == strokes.leftover_class):
                 painted, band = self.band(odds, marked, index)

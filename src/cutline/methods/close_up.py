@@ -15,14 +15,17 @@ _LARGEST_SHARE = 0.12
 _SMALLEST_VIEW = 128**2
 
 
-def close_up(labels: Array, working: Strokes, leftover: int, reduction: Reduction) -> Window | None:
+def close_up(labels: Array, strokes: Strokes, reduction: Reduction) -> Window | None:
     """The full-size window round all but the leftover class, if that is a small part of the image.
 
-    `labels` and `working` are at the reduced size. Windows snap to a coarse grid, so that most
-    corrections fall in the same one.
+    `labels` are at the reduced size. Windows snap to a coarse grid, so that most corrections fall
+    in the same one.
     """
-    wanted = (labels != leftover) & (labels != 0)
-    corners = [] if working.box is None else [*np.reshape(working.box, (2, 2))]
+    wanted = (labels != strokes.leftover_class) & (labels != 0)
+    y, x = np.divmod(strokes.marked, strokes.marks.shape[1])
+    own = strokes.marks[y, x] != strokes.leftover_class
+    wanted[y[own] // reduction.step, x[own] // reduction.step] = True
+    corners = [] if strokes.box is None else [*np.reshape(strokes.box, (2, 2)) / reduction.step]
     if wanted.any():
         spans = [np.flatnonzero(wanted.any(axis=axis))[[0, -1]] + [0, 1] for axis in (0, 1)]
         corners += [*np.transpose(spans)]

@@ -43,10 +43,8 @@ def learn_colours(
             )
         gain = gain_between(dtype_name(image), dtype, white)
         marked = strokes.marked[image.has_data.ravel()[strokes.marked]]
-        colours, ids = (
-            image.pixels[np.unravel_index(marked, image.shape)],
-            strokes.marks.ravel()[marked],
-        )
+        colours = image.pixels[np.unravel_index(marked, image.shape)]
+        ids = strokes.marks.ravel()[marked]
         for class_id in np.unique(ids).tolist():
             samples[class_id].append(_thinned(colours[ids == class_id]) * gain)
         stride = int(np.sqrt(image.has_data.size / _MOST_FROM_ONE_IMAGE)) + 1

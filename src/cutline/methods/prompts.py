@@ -15,6 +15,10 @@ def marks_on_data(strokes: Strokes, image: Image) -> Strokes:
     """Drop the marks that lie on no-data."""
     if image.valid is None:
         return strokes
+    if strokes.box is not None:
+        x0, y0, x1, y1 = strokes.box
+        if not image.valid[y0:y1, x0:x1].any():
+            raise CutlineError("The box holds only no-data; draw it round pixels with data.")
     kept = Strokes(strokes.marks * image.valid, strokes.box)
     if lost := sorted(set(strokes.classes) - set(kept.classes)):
         raise CutlineError(f"All marks of class {lost[0]} lie on no-data; mark pixels with data.")

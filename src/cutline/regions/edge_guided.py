@@ -54,17 +54,13 @@ def _side_costs(
         for side in range(2):
             other_y, shift = min(y + side, height - 1), 1 - side
             here, there = colours[y].reshape(-1), colours[other_y].reshape(-1)[3 * shift :]
-            both, other, strength, cost = (
-                valid[y],
-                valid[other_y, shift:],
-                sides[side, y],
-                out[side, y],
-            )
+            both = valid[y]
+            other = valid[other_y, shift:]
+            strength = sides[side, y]
+            cost = out[side, y]
             for x in range(len(other)):
-                lightness, chroma = (
-                    abs(here[3 * x] - there[3 * x]),
-                    abs(here[3 * x + 1] - there[3 * x + 1]),
-                )
+                lightness = abs(here[3 * x] - there[3 * x])
+                chroma = abs(here[3 * x + 1] - there[3 * x + 1])
                 chroma += abs(here[3 * x + 2] - there[3 * x + 2])
                 price = np.int32(
                     np.float32(_UNIT) * strength[x] + weight * (lightness + chroma + chroma) + base

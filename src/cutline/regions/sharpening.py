@@ -90,11 +90,9 @@ def _vote(
     places, colours = np.empty((most, 2), np.float32), np.empty((most, bands), np.float32)
     # One block's pixels lie side by side, so that each voter's loop over them is vectorised.
     own, spots = np.empty((bands, step * step), np.float32), np.empty((2, step * step), np.float32)
-    gaps, votes, best = (
-        np.empty(step * step, np.float32),
-        np.empty(step * step, np.float32),
-        np.empty(step * step, np.float32),
-    )
+    gaps = np.empty(step * step, np.float32)
+    votes = np.empty(step * step, np.float32)
+    best = np.empty(step * step, np.float32)
     winners = np.empty(step * step, np.int32)
     for index in range(step * step):
         spots[0, index], spots[1, index] = (

@@ -63,10 +63,8 @@ def seeded_cut(graph: Graph, seeds: Array, leftover: int) -> Array:
     side of its cheapest cut from all other seeds; such sides never overlap. `leftover` takes the
     rest, ties and unlinked nodes included. For two classes this is the exact minimum.
     """
-    classes, problem = (
-        np.full(graph.nodes, leftover, np.int32),
-        BinaryProblem(graph, np.zeros(graph.nodes)),
-    )
+    classes = np.full(graph.nodes, leftover, np.int32)
+    problem = BinaryProblem(graph, np.zeros(graph.nodes))
     for class_id in np.setdiff1d(seeds, [0, leftover]):
         classes[problem.solve_with(sides_of(seeds, class_id))] = class_id
     return classes
@@ -87,11 +85,9 @@ def _fix(
     for edge in range(len(tails)):
         tail, head = tails[edge], heads[edge]
         if sides[tail] == FREE and sides[head] == FREE:
-            new_tails[kept], new_heads[kept], new_weights[kept] = (
-                number[tail],
-                number[head],
-                weights[edge],
-            )
+            new_tails[kept] = number[tail]
+            new_heads[kept] = number[head]
+            new_weights[kept] = weights[edge]
             kept += 1
         elif sides[tail] == FREE:
             left[number[tail]] += sides[head] * weights[edge]

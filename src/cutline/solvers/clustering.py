@@ -43,10 +43,8 @@ def fuzzy_c_means(
         raise CutlineError("Clustering needs finite (n, features) points and n weights.")
     rng, best = np.random.default_rng(whole_number(seed, "seed", 0)), None
     for _ in range(whole_number(starts, "starts")):
-        centres, memberships = (
-            _spread_start(points, weights, clusters, rng),
-            np.zeros((len(points), clusters)),
-        )
+        centres = _spread_start(points, weights, clusters, rng)
+        memberships = np.zeros((len(points), clusters))
         objective = _alternate(
             points, weights, centres, memberships, float(fuzzifier), whole_number(rounds, "rounds")
         )

@@ -60,10 +60,8 @@ def priced_linkage(
         kept = _carry_out(proposed, tails, heads, prices, share, groups, leaves, heights, done)
         leaves, heights = leaves[:kept], heights[:kept]
         tails, heads, went = contracted_edges(tails, heads, groups, kept)
-        node_sums, edge_sums = (
-            add_rows(node_sums, groups, kept),
-            add_rows(edge_sums, went, len(tails)),
-        )
+        node_sums = add_rows(node_sums, groups, kept)
+        edge_sums = add_rows(edge_sums, went, len(tails))
     tails, heads, weights = merges[: graph.nodes - len(leaves)].T
     return Graph(graph.nodes, tails.astype(np.int32), heads.astype(np.int32), weights)
 
