@@ -94,6 +94,9 @@ def main() -> None:
         table.add(
             learn.__name__.replace("_", " "), np.mean(scores), np.mean([run[1] for run in runs])
         )
+    table = Table("auto cut on the two stroked images", "image", "IoU")
+    for image, strokes, name in zip(*taught, TAUGHT, strict=True):
+        table.add(name, mask_scores(cutline.cut(image, strokes).mask, case(name)[1])["jaccard"])
 
 
 if __name__ == "__main__":

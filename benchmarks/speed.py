@@ -25,7 +25,7 @@ from cutline.methods.pixel_graph import contrast_graph
 from cutline.metrics.thinning import thin
 from cutline.regions.seeding import sole_classes
 
-PHOTOS = 5
+PHOTOS = 10
 
 # Makes (ours, the peer's) for one photo.
 Pair = Callable[[Any], tuple[Callable[[], Any], Callable[[], Any]]]
@@ -123,10 +123,11 @@ def rows() -> Iterator[tuple[str, str, list[Any], Pair]]:
         sample[150:155, 100:220] = True
         return cutline.segment(image, method="sms", sample=sample)
 
-    slic = functools.partial(peers.skimage_slic, count=600)
+    # Asked for 760, scikit-image gives about 620.
+    slic, equal_slic = (functools.partial(peers.skimage_slic, count=n) for n in (600, 760))
     for name, peer, ours, theirs in (
         ("auto segment", "scikit-image slic", segment("auto"), slic),
-        ("auto superpixels", "scikit-image slic", pieces("auto"), slic),
+        ("auto superpixels", "scikit-image slic", pieces("auto", 620), equal_slic),
         ("mumford-shah", "Higra", segment("mumford-shah"), higra_merging),
         ("sms", "our mumford-shah", sms, segment("mumford-shah")),
         (
@@ -169,7 +170,7 @@ def rows() -> Iterator[tuple[str, str, list[Any], Pair]]:
         [i for i, _ in field.trials()],
         distance,
     )
-    yield "boundary scores", "Higra", photos[:2], matching
+    yield "boundary scores", "Higra", photos[:1], matching
 
 
 def main() -> None:

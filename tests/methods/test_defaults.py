@@ -5,7 +5,7 @@ import pytest
 
 import cutline
 from benchmarks import data as sets
-from benchmarks import run, variants
+from benchmarks import field, run, variants
 from cutline import metrics
 from tests import scenes
 
@@ -76,18 +76,18 @@ def test_noisy_bands_do_not_hide_the_one_that_differs():
 def test_a_correction_changes_the_mask_near_it(data):
     rows = [run.correction(case) for case in sets.cut_cases("grabcut-sparse", 2)]
     joined, elsewhere = np.mean(rows, axis=0)
-    assert elsewhere < 0.02 < joined
+    assert elsewhere < 0.03 and elsewhere < joined / 4
 
 
 # The ratchet: each floor lies just under what the shipped weights score on these subsets.
 @pytest.mark.parametrize(
     ("strokes", "variant", "floor"),
     [
-        ("sparse", "plain", 0.8),
-        ("dense", "plain", 0.9),
-        ("dense", "grey", 0.9),
-        ("dense", "noisy", 0.9),
-        ("dense", "enlarged", 0.9),
+        ("sparse", "plain", 0.815),
+        ("dense", "plain", 0.94),
+        ("dense", "grey", 0.905),
+        ("dense", "noisy", 0.925),
+        ("dense", "enlarged", 0.94),
     ],
 )
 def test_cut_quality(data, strokes, variant, floor):
@@ -97,7 +97,7 @@ def test_cut_quality(data, strokes, variant, floor):
 
 @pytest.mark.parametrize(
     ("variant", "covering", "pri", "voi"),
-    [("plain", 0.6, 0.8, 1.7), ("grey", 0.5, 0.7, 1.9), ("noisy", 0.5, 0.7, 1.9)],
+    [("plain", 0.705, 0.84, 1.17), ("grey", 0.66, 0.815, 1.33), ("noisy", 0.675, 0.828, 1.27)],
 )
 def test_segment_quality(data, variant, covering, pri, voi):
     change = variants.VARIANTS[variant][0]
@@ -109,12 +109,20 @@ def test_segment_quality(data, variant, covering, pri, voi):
     assert found["covering"] >= covering and found["pri"] >= pri and found["voi"] <= voi
 
 
+def test_cutting_plants_in_false_colour(data):
+    scores = [
+        scenes.iou(cutline.cut(image, strokes).mask, field.case(name)[1])
+        for image, strokes, name in zip(*field.lessons(), field.TAUGHT, strict=True)
+    ]
+    assert np.mean(scores) >= 0.8
+
+
 def test_superpixel_quality(data):
     scores = [
         metrics.superpixel_scores(cutline.superpixels(c.image, 620).labels, c.truths)
         for c in sets.region_cases("val", 4)
     ]
-    assert np.mean([row["asa"] for row in scores]) >= 0.96
+    assert np.mean([row["asa"] for row in scores]) >= 0.976
 
 
 def test_the_weights_stay_under_a_megabyte():

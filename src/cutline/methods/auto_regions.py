@@ -10,7 +10,7 @@ from cutline.methods.survey import WORK_PIXELS, Survey
 from cutline.regions.sharpening import sharpened_regions
 
 # The level with the best covering on BSDS500 train.
-DEFAULT_LEVEL = 0.56
+DEFAULT_LEVEL = 0.53
 
 _PIECES = 1000
 _LEAST_PIECE_PIXELS = 32

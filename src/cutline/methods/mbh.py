@@ -11,7 +11,7 @@ from cutline.core.strokes import Strokes
 from cutline.features.histograms import bhattacharyya, colour_bins, region_histograms
 from cutline.methods.hard_seeds import Cutter, capacities, cut_regions
 from cutline.methods.mean_shift import find_regions
-from cutline.regions.seeding import seed_regions
+from cutline.regions.seeding import seed_regions, sole_classes
 
 _MAX_ALL_PAIRS = 8000
 
@@ -39,6 +39,10 @@ def prepare(
     whole = link(superpixels)
 
     def cut(strokes: Strokes) -> Segmentation:
+        if pairs == "all":
+            # Dicing would add thousands of nodes, each linked to all the others.
+            seeds = sole_classes(superpixels, strokes.fixed)
+            return cut_regions(superpixels, whole, seeds, strokes)
         regions, seeds = seed_regions(superpixels, strokes.fixed)
         return cut_regions(
             regions, whole if regions is superpixels else link(regions), seeds, strokes
