@@ -43,7 +43,7 @@ def prepare(
     size: float = 10.0,
     compactness: float = 40.0,
     reach: float = 0.1,
-    rho: float = 0.1,
+    rho: float = 0.05,
 ) -> Cutter:
     """`size` is a superpixel's side, and `reach` the longest link over the image's side."""
     regions, similarities = contour_graph(image, size, compactness, reach, rho)
