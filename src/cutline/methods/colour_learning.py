@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from scipy import ndimage
 
 from cutline.core.arrays import Array
 from cutline.core.errors import CutlineError
@@ -104,7 +103,7 @@ def _widened(threshold: float, distances: Array, degree: int) -> float:
     counts, edges = np.histogram(
         np.log(distances / threshold + 1e-9), 48, (0, degree * np.log(_MOST_WIDENING))
     )
-    counts = ndimage.uniform_filter1d(counts.astype(float), 3).round(3)
+    counts = np.convolve(np.pad(counts, 1, "edge"), np.ones(3), "valid") / 3
     rising = counts > 1.5 * np.minimum.accumulate(counts) + len(distances) / 5000
     before = counts[: np.r_[rising, True].argmax()]
     floor = np.flatnonzero(before == before.min())
