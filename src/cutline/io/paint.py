@@ -3,7 +3,6 @@
 import colorsys
 
 import numpy as np
-from scipy import ndimage
 
 from cutline.core.arrays import Array
 
@@ -39,6 +38,8 @@ def find_paints(picture: Array, ground: Array, lossy: bool) -> tuple[Array, Arra
     A soft brush blends its paint with the ground, so a stroke's pixels lie on the line from the
     ground's colour to the paint's. More than `MAX_PAINTS` paints means that this is no drawing.
     """
+    from scipy import ndimage
+
     change = np.maximum(picture, ground) - np.minimum(picture, ground)
     where = np.flatnonzero(change.max(axis=2) > (_NOISE / 2 if lossy else 0))
     seen, under = (
