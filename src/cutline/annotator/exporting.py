@@ -1,14 +1,11 @@
 """Gather a folder's saved work, and hand it to the writer of another tool's format."""
 
-import functools
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from cutline.annotator import masks, store
 from cutline.annotator.opened import Opened
 from cutline.batch.folders import Input, distinct_names
-from cutline.core.errors import CutlineError
 from cutline.io import exports
 from cutline.io.annotation_files import CLASSES_NAME, Annotation
 from cutline.io.atomic import all_or_nothing
@@ -25,11 +22,7 @@ def export(
     `portable` output names no path outside itself.
     """
     folder = inputs[0].path.parent
-    saved = {
-        given: store.load(given.path).annotation
-        for given in inputs
-        if store.work_path(given.path).exists()
-    }
+    saved = {given: store.load(given.path).annotation for given in inputs}
     worked = {
         given: found for given, found in saved.items() if found and (found.objects or found.done)
     }
@@ -67,20 +60,10 @@ def _counted(count: int, noun: str) -> str:
 
 def _labelled(given: Input, name: str, annotation: Annotation, places: dict[str, int]) -> Labelled:
     record = annotation.image
-    given = replace(given, page=record.page, level=record.level)
-    if not store.matches(record, given):
-        raise CutlineError(
-            f"{given.path} has changed since it was annotated; check it in the annotator."
-        )
+    given = store.as_annotated(given, record)
     opened, things = Opened(given, record.sha256), []
     for thing in annotation.objects:
         mask = masks.mask_of(thing, opened.image, opened.scene)[0] if thing.pending else thing.mask
         if any(mask.runs[1::2]):
             things.append(Thing(places[thing.kind], mask))
-    return Labelled(
-        given.path,
-        name,
-        (record.height, record.width),
-        things,
-        functools.partial(Input.open, given),
-    )
+    return Labelled(given.path, name, (record.height, record.width), things, given.open)

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from cutline.annotator import store
 from cutline.annotator.masks import inks
 from cutline.batch.folders import Input
 from cutline.core.arrays import Array
-from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
 from cutline.io.annotation_files import Annotation, StrokeRecord
@@ -27,11 +25,7 @@ def saved_lessons(inputs: list[Input]) -> tuple[dict[int, str], Iterator[tuple[I
         saved = store.load(given.path)
         if saved.annotation is None or not saved.annotation.objects:
             continue
-        given = replace(given, page=saved.annotation.image.page, level=saved.annotation.image.level)
-        if not store.matches(saved.annotation.image, given):
-            raise CutlineError(
-                f"{given.path} has changed since it was annotated; check it in the annotator."
-            )
+        given = store.as_annotated(given, saved.annotation.image)
         samples, rgb = _samples(given, saved.revision)
         by_key = {_BACKGROUND: BACKGROUND, _UNMARKED: 0}
         for kind in store.classes(given.path.parent, saved.annotation):

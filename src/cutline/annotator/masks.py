@@ -45,8 +45,7 @@ def mask_of(
 
     Exact prompts change their own pixels and no others: the method never sees them.
     """
-    if not thing.fits(*image.shape[::-1]):
-        raise CutlineError("The object lies outside the image; reload the page.")
+    _check_fits(thing, image)
     guides = (prompt for prompt in thing.prompts if _INKS[prompt.tool] < _EXACT)
     marks, note = inks(guides, image.shape), ""
     mask = np.zeros(image.shape, bool)
@@ -65,11 +64,15 @@ def mask_of(
 
 def painted_over(thing: ObjectRecord, image: Image) -> MaskRecord:
     """The accepted mask under the exact prompts, with no new cut, so that nothing else moves."""
-    if not thing.fits(*image.shape[::-1]):
-        raise CutlineError("The object lies outside the image; reload the page.")
+    _check_fits(thing, image)
     mask = np.zeros(image.shape, bool)
     thing.mask.patch().paint(mask, True)
     return _finished(mask, thing.prompts, image)
+
+
+def _check_fits(thing: ObjectRecord, image: Image) -> None:
+    if not thing.fits(*image.shape[::-1]):
+        raise CutlineError("The object lies outside the image; reload the page.")
 
 
 def _finished(mask: Array, prompts: list[Prompt], image: Image) -> MaskRecord:

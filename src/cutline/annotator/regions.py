@@ -44,10 +44,8 @@ class Levels:
             tree.groups(int(np.clip(_MOST_REGIONS, tree.fewest, tree.leaves.count)))
         )
         pieces, sources = sharpened_regions(reduction, small)
-        leaves = np.zeros(small.count + 1, np.int32)
-        leaves[small.labels] = tree.leaves.labels - 1
         return cls(
-            tree.carried_to(pieces, leaves[1:][sources]),
+            tree.carried_to(pieces, small.sources(tree.leaves.labels - 1)[sources]),
             result.count,
             pictures.heat(result.details["map"]),
         )

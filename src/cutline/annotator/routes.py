@@ -30,6 +30,7 @@ from cutline.io.annotation_files import (
     ObjectRecord,
     StrokeRecord,
 )
+from cutline.io.pictures import usual_bands
 from cutline.methods.colour_model import ColourModel
 from cutline.methods.table import METHODS
 
@@ -111,7 +112,7 @@ def describe(shelf: TheShelf, opened: TheImage) -> dict[str, Any]:
         "classes": store.classes(_folder(shelf), annotation),
         "bands": image.bands,
         "dtype": image.pixels.dtype.name,
-        "display": {"bands": viewing.usual_bands(image), "stretch": viewing.usual_stretch(image)},
+        "display": {"bands": usual_bands(image), "stretch": viewing.usual_stretch(image)},
     }
 
 

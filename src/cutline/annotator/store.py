@@ -4,7 +4,7 @@ import functools
 import hashlib
 import itertools
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import Field
@@ -74,12 +74,13 @@ def image_digest(given: Input) -> str:
     return _image_digest(given.path, given.stamp())
 
 
-def matches(record: ImageRecord, given: Input) -> bool:
-    return (record.sha256, record.page, record.level) == (
-        image_digest(given),
-        given.page,
-        given.level,
-    )
+def as_annotated(given: Input, record: ImageRecord) -> Input:
+    """The page and level that were annotated. A file that has changed since is refused."""
+    if record.sha256 != image_digest(given):
+        raise CutlineError(
+            f"{given.path} has changed since it was annotated; check it in the annotator."
+        )
+    return replace(given, page=record.page, level=record.level)
 
 
 def load(image: Path) -> Saved:

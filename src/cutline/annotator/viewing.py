@@ -13,6 +13,7 @@ from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.reduction import Reduction
 from cutline.core.scaling import TOP
+from cutline.io.pictures import usual_bands
 
 _MOST_SHOWN_PIXELS = 50_000_000
 _MOST_SHOWN_SIDE = 16_384
@@ -25,10 +26,6 @@ _one_thumbnail = threading.Lock()
 
 def usual_stretch(image: Image) -> float:
     return 0.0 if image.pixels.dtype == np.uint8 else 0.2
-
-
-def usual_bands(image: Image) -> list[int]:
-    return {1: [0, 0, 0], 2: [0, 1, 0]}.get(image.bands, [0, 1, 2])
 
 
 def picture(image: Image, bands: list[int], stretch: float) -> tuple[bytes, str]:

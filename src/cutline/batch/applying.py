@@ -83,10 +83,7 @@ class ApplyJob:
             def labels() -> Iterator[Array]:
                 for window, part in zip(windows, parts, strict=True):
                     code_counts[:] += part.code_counts
-                    thumbnail.place(thumbnail.pixels, window, part.preview)
-                    thumbnail.place(
-                        thumbnail.labels, window, sampled(part.labels, window, thumbnail.step)
-                    )
+                    thumbnail.add(window, part.preview, part.labels)
                     if objects:
                         objects.add(window, *part.outlines)
                     yield part.labels
@@ -138,7 +135,7 @@ def _row(model: ColourModel, counts: Array, source: Source) -> Row:
     ):
         row[f"{name}_pixels"], row[f"{name}_share"] = pixels, share
         row[f"{name}_area"] = pixels * size[0] * size[1] if size else None
-    unlike = counts[-1] / max(counts[:-1].sum(), 1) if len(model.classes) > 1 else None
+    unlike = model.unlike_share(counts) if len(model.classes) > 1 else None
     return row | {"area_unit": f"{unit}2" if size else None, "unlike_share": unlike}
 
 

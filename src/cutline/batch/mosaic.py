@@ -90,10 +90,7 @@ class Mosaic:
             labels = Regions(own, tile.borders.nodes).paint(
                 self._groups[first : first + tile.borders.nodes] + 1
             )
-            self.thumbnail.place(self.thumbnail.pixels, window, tile.preview)
-            self.thumbnail.place(
-                self.thumbnail.labels, window, sampled(labels, window, self.thumbnail.step)
-            )
+            self.thumbnail.add(window, tile.preview, labels)
             yield labels
 
     def _graph(self) -> tuple[Graph, Array]:

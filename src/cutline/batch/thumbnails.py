@@ -30,10 +30,11 @@ class Thumbnail:
         self.pixels = np.zeros((*shape, self.first.bands), self.first.pixels.dtype)
         self.labels = np.zeros(shape, np.int32)
 
-    def place(self, target: Array, window: Window, samples: Array) -> None:
-        """Put what `sampled` gave into `pixels` or `labels`."""
+    def add(self, window: Window, preview: Array, labels: Array) -> None:
+        """Put in one tile: its pixels as `sampled` gave them, and its labels at full size."""
         top, left = (-(-side.start // self.step) for side in window)
-        target[top : top + samples.shape[0], left : left + samples.shape[1]] = samples
+        place = np.s_[top : top + preview.shape[0], left : left + preview.shape[1]]
+        self.pixels[place], self.labels[place] = preview, sampled(labels, window, self.step)
 
     def image(self) -> Image:
         return Image(

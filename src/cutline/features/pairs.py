@@ -25,18 +25,15 @@ def nearby_pairs(points: Array, radius: float) -> Graph:
     return pairs.with_weights(np.sqrt(squared_gaps(points, pairs)))
 
 
-def pixel_pairs(valid: Array, diagonals: bool) -> Graph:
-    """4- or 8-neighbours among the valid pixels in raster order, weighted by their distance."""
+def pixel_pairs(valid: Array) -> Graph:
+    """8-neighbours among the valid pixels in raster order, weighted by their distance."""
     nodes = np.where(valid, np.cumsum(valid).reshape(valid.shape) - 1, -1).astype(np.int32)
     sides: list[tuple[Array, Array, float]] = [
         (nodes[:, :-1], nodes[:, 1:], 1.0),
         (nodes[:-1], nodes[1:], 1.0),
+        (nodes[:-1, :-1], nodes[1:, 1:], 2**0.5),
+        (nodes[:-1, 1:], nodes[1:, :-1], 2**0.5),
     ]
-    if diagonals:
-        sides += [
-            (nodes[:-1, :-1], nodes[1:, 1:], 2**0.5),
-            (nodes[:-1, 1:], nodes[1:, :-1], 2**0.5),
-        ]
     tails = np.concatenate([first.ravel() for first, _, _ in sides])
     heads = np.concatenate([second.ravel() for _, second, _ in sides])
     lengths = np.concatenate([np.full(side[0].size, side[2]) for side in sides])

@@ -31,10 +31,15 @@ def label_colours(labels: Array) -> Array:
     return PALETTE[np.where(labels > 0, (labels - 1) % 255 + 1, 0)]
 
 
+def usual_bands(image: Image) -> list[int]:
+    """The bands shown as red, green and blue unless others are chosen."""
+    return {1: [0, 0, 0], 2: [0, 1, 0]}.get(image.bands, [0, 1, 2])
+
+
 def display(image: Image, bands: Sequence[int] | None = None) -> Array:
     """uint8 (H, W, 3) on the shared scale: three bands, by default the first, or one as grey."""
     if bands is None:
-        bands = {1: (0, 0, 0), 2: (0, 1, 0)}.get(image.bands, (0, 1, 2))
+        bands = usual_bands(image)
     return (image.levels[..., list(bands)] >> 8).astype(np.uint8, order="C")
 
 

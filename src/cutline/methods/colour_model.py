@@ -94,16 +94,17 @@ class ColourModel:
         """Classify every pixel. `details` has each class's `shares`, and the `unlike` share."""
         codes = self.codes(image if isinstance(image, Image) else Image(np.asanyarray(image)))
         counts = self.count(byte_counts(codes))
-        details = {"shares": dict(zip(self.names, self.shares(counts), strict=True))}
-        unlike = float(counts[-1] / max(counts[:-1].sum(), 1))
-        return Segmentation(
-            self.label_of_code.take(codes), "classes", details=details | {"unlike": unlike}
-        )
+        shares = dict(zip(self.names, self.shares(counts), strict=True))
+        details = {"shares": shares, "unlike": self.unlike_share(counts)}
+        return Segmentation(self.label_of_code.take(codes), "classes", details=details)
 
     def count(self, code_counts: Array) -> Array:
         """From the count of each of the 256 codes: those of each class, and unlike all."""
         like, unlike = code_counts.reshape(2, UNLIKE)[:, 1 : len(self.ids) + 1]
         return np.r_[like + unlike, unlike.sum()]
+
+    def unlike_share(self, counts: Array) -> float:
+        return float(counts[-1] / max(counts[:-1].sum(), 1))
 
     def shares(self, counts: Array) -> list[float | None]:
         """Each class's share of the pixels that are not ignored."""

@@ -15,7 +15,7 @@ from cutline.solvers.binary_cut import sides_of
 
 def contrast_graph(image: Image) -> Graph:
     """8-neighbours, weighted by exp(-‖I_p - I_q‖² / 2σ²) / distance, σ² being the mean square."""
-    pairs = pixel_pairs(image.has_data, diagonals=True)
+    pairs = pixel_pairs(image.has_data)
     squares = squared_gaps(unit_bands(image)[image.has_data], pairs)
     variance = max(squares.sum() / max(len(squares), 1), 1e-12)
     return pairs.with_weights(np.exp(-squares / (2 * variance)) / pairs.weights)

@@ -51,7 +51,7 @@ class Survey:
     def sums(self) -> PieceSums:
         return piece_sums(self.pieces, self.colours, self.edges)
 
-    def hierarchy(self, price: Pricing | None = None, share: float = _SHARE_A_ROUND) -> Hierarchy:
-        sums, price = self.sums, price or fitted_price(load_weights("merging"))
+    def hierarchy(self, share: float = _SHARE_A_ROUND) -> Hierarchy:
+        sums, price = self.sums, fitted_price(load_weights("merging"))
         merges = priced_linkage(sums.graph, sums.regions, sums.borders, price, share)
         return Hierarchy.from_borders(self.pieces, merges)

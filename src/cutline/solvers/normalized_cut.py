@@ -192,8 +192,9 @@ def k_way(affinity: Matrix, count: int, touching: Graph | None = None) -> Dendro
         parts = np.arange(nodes)
     size = int(parts.max()) + 1
     member = sparse.csr_array((np.ones(nodes), (np.arange(nodes), parts)))
-    between = sparse.triu(member.T @ affinity @ member, 1).tocoo()
-    volumes, within = np.bincount(parts, degrees), (member.T @ affinity @ member).diagonal()
+    pooled = member.T @ affinity @ member
+    between = sparse.triu(pooled, 1).tocoo()
+    volumes, within = np.bincount(parts, degrees), pooled.diagonal()
     links = Graph(size, between.row, between.col, between.data)
     # Without a graph of neighbours, a chain lets parts with no link be joined too.
     chain = Graph(size, np.arange(size - 1), np.arange(1, size), np.zeros(size - 1))

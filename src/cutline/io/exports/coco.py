@@ -21,9 +21,11 @@ def write_coco(job: Export) -> list[str]:
         )
         for thing in image.things:
             patch = thing.mask.patch()
-            outline: Any = {"size": [height, width], "counts": _column_runs(patch, image.shape)}
-            if job.polygons:
-                outline = [ring.ravel().tolist() for ring in solid_rings(patch)]
+            outline = (
+                [ring.ravel().tolist() for ring in solid_rings(patch)]
+                if job.polygons
+                else {"size": [height, width], "counts": _column_runs(patch, image.shape)}
+            )
             annotations.append(
                 {
                     "id": len(annotations) + 1,
