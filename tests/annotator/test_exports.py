@@ -97,6 +97,21 @@ def test_yolo(export, tmp_path):
         assert np.array_equal(rasterize([ring], SHAPE), mask)
 
 
+def test_yolo_copies_a_photo_past_pillows_own_limit(export, tmp_path, monkeypatch):
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 100)
+    export("yolo")
+    (copy,) = tmp_path.glob("out/images/*/a.jpg.jpg")
+    assert copy.read_bytes() == (tmp_path / "in" / "a.jpg").read_bytes()
+
+
+def test_yolo_rewrites_a_tiff_that_is_named_as_a_photo(export, tmp_path):
+    PIL.Image.fromarray(scenes.patchwork(0)).save(path := tmp_path / "in" / "b.jpg", "TIFF")
+    annotate(path, MASKS[:1])
+    export("yolo")
+    with PIL.Image.open(next(tmp_path.glob("out/images/*/b.png"))) as copy:
+        assert copy.format == "PNG" and np.array_equal(copy, scenes.patchwork(0))
+
+
 def test_labelme(export, tmp_path):
     export("labelme")
     found = json.loads((tmp_path / "out" / "a.png.json").read_text())

@@ -22,7 +22,7 @@ _pillow_limit = threading.Lock()
 
 
 def read_photo(path: Path, page: Page) -> Raster:
-    with _open(path) as picture:
+    with open_photo(path) as picture:
         check_fits(picture.height, picture.width, 8)
         # The further frames of a phone's JPEG are previews and depth maps.
         frames = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
@@ -43,7 +43,7 @@ def read_photo(path: Path, page: Page) -> Raster:
         return raster.upright(picture.getexif().get(Base.Orientation))
 
 
-def _open(path: Path) -> PIL.Image.Image:
+def open_photo(path: Path) -> PIL.Image.Image:
     # Pillow's own limit refuses a 200-megapixel phone photo; `check_fits` applies ours instead.
     with _pillow_limit:
         limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None

@@ -6,15 +6,16 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
 import shapely
 from PIL.ExifTags import Base
 
 from cutline.core.arrays import Array
+from cutline.core.errors import CutlineError
 from cutline.io import pictures
 from cutline.io.atomic import atomic_path, write_text
 from cutline.io.exports.job import Export, Labelled
 from cutline.io.outlines import patch_polygons
+from cutline.io.photos import open_photo
 from cutline.io.write import write_picture
 
 _ONE_IN = 8
@@ -61,8 +62,11 @@ def _reads_the_same(path: Path) -> bool:
     """Whether a trainer would see in this file the pixels that were annotated."""
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         return False
-    with PIL.Image.open(path) as photo:
-        return photo.mode in ("RGB", "L") and photo.getexif().get(Base.Orientation, 1) == 1
+    try:
+        with open_photo(path) as photo:
+            return photo.mode in ("RGB", "L") and photo.getexif().get(Base.Orientation, 1) == 1
+    except CutlineError:  # a TIFF or HEIC under a photo's ending
+        return False
 
 
 def _write_rows(path: Path, image: Labelled) -> int:
