@@ -35,7 +35,7 @@ class Learner:
             if sizes not in self._models:
                 lesson = plan.lesson()
                 self._models[sizes] = learn_model(
-                    lesson.examples, lesson.names, lesson.background, lesson.ignore, sizes=sizes
+                    lesson.examples, lesson.names, lesson.background, lesson.ignore
                 )
             return plan, self._models[sizes]
 

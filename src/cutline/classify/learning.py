@@ -30,12 +30,10 @@ def learn_model(
     method: str | None = None,
     order: int | None = None,
     outlines: bool | None = None,
-    sizes: bool = True,
 ) -> Model:
     """Only samples are kept of each image, so `examples` may read them one at a time.
 
     outlines: whether the marks number objects, and not classes; None leaves it to their count.
-    sizes: whether to learn how each class's objects look, which a preview of classes can skip.
     """
     method = method or ("auto" if order is None else "colour")
     if method not in _MOST_MARKS:
@@ -46,9 +44,7 @@ def learn_model(
     teaching = Teaching(_MOST_MARKS[method], neighbourhoods)
     crops = Crops()
     for image, strokes, objects in _with_outlines(examples, outlines):
-        teaching.add(image, strokes)
-        if sizes and image.has_data.ravel()[strokes.marked].any():
-            conversion = teaching.encoding.conversion(image, check_values=False)
+        if (conversion := teaching.add(image, strokes)) is not None:
             crops.add(image, conversion, strokes.marks, objects)
         if objects is not None:
             names = [*names, "background"] if _is_one_name(names) else names
@@ -59,7 +55,7 @@ def learn_model(
         model: Model = fit_colours(teaching, classes, order)
     else:
         model = fit_auto(teaching, neighbourhoods, classes)
-    return crops.taught(model) if sizes else model
+    return crops.taught(model)
 
 
 def _is_one_name(names: Names) -> bool:

@@ -41,7 +41,8 @@ class Teaching:
         self._strokes = self._marked_pixels = self._pixels = 0
         self._pixel_sizes: list[float] = []
 
-    def add(self, image: Image, strokes: Strokes) -> None:
+    def add(self, image: Image, strokes: Strokes) -> Conversion | None:
+        """Return how the image was read, if any of its marks lie on data."""
         ids = np.unique(strokes.marks.ravel()[strokes.marked]).tolist()
         self._marked.update(ids)
         if len(self._marked) > MAX_CLASSES:
@@ -50,14 +51,14 @@ class Teaching:
                 "give all objects of one kind the same id."
             )
         if not image.has_data.any():
-            return
+            return None
         conversion = self._conversion(image)
         self.scene.add(conversion(sample_of(image, _SCENE_PIXELS)))
         self._pixel_sizes += filter(None, [metres_a_pixel(image)])
         masks = ((i, (strokes.marks == i) & image.has_data) for i in ids)
         samples = {i: sample_strokes(mask, self._most_marks) for i, mask in masks if mask.any()}
         if not samples:
-            return
+            return None
         self.marked_images += 1
         self._marked_pixels += len(strokes.marked)
         self._pixels += int(np.count_nonzero(image.has_data))
@@ -71,6 +72,7 @@ class Teaching:
             kept = self._rows.setdefault(class_id, Reservoir(2 * self._most_marks))
             kept.add(np.column_stack([numbers + self._strokes, sizes, values]))
             self._strokes += numbers.max() + 1
+        return conversion
 
     def _conversion(self, image: Image) -> Conversion:
         if self._first is None:

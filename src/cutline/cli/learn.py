@@ -100,7 +100,7 @@ def learn(
         lesson = saved_lesson(folder)
     model = learn_model(
         lesson.examples,
-        listed or lesson.names,
+        lesson.renamed(listed),
         background or lesson.background,
         ignore or lesson.ignore,
         method,

@@ -101,6 +101,37 @@ def test_only_the_marked_windows_of_a_large_image_are_read(cli, tmp_path, monkey
     assert sum(sizes) < stored.size / 3 and scenes.iou(model.apply(disc).mask, mask) > 0.99
 
 
+def test_all_starred_classes_are_left_out_of_the_shares(cli, tmp_path):
+    image = np.repeat(np.array([(200, 60, 90), (240, 240, 240), (20, 20, 20)], np.uint8), 40, 0)
+    PIL.Image.fromarray(np.tile(image, (60, 1, 1))).save("a.png")
+    boxes = {"Tumor": 5, "Ignore*": 45, "Fold*": 85}
+    features = [annotation(shapely.box(x, 5, x + 30, 20), name) for name, x in boxes.items()]
+    (tmp_path / "a.geojson").write_text(json.dumps(features))
+    for names, tumour in ((), "Tumor"), (("--names", "fold,glass,tumour"), "tumour"):
+        model, printed = learnt(cli, "a.png", "--strokes", "a.geojson", *names)
+        assert model.apply(cutline.read_image("a.png")).details["shares"][tumour] == 1
+        assert "Fold* and Ignore* are learnt as one" in printed and "Not learnt" not in printed
+
+
+@pytest.mark.parametrize(
+    ("stored", "ids"),
+    [
+        (np.where(RIM, np.uint8(255), TRUTH), [1, 2, 3]),
+        (np.where(RIM, np.int16(-1), TRUTH), [1, 2, 3]),
+        (np.uint8(255) * (TRUTH == 2), [1, 2]),
+        (np.array([0, 1, 255, 0], np.uint8)[TRUTH] * (np.arange(80) % 8 == 0), [1, 255]),
+    ],
+    ids=["void", "negative void", "white strokes", "a class 255"],
+)
+def test_strokes_mean_the_same_whole_and_by_window(cli, monkeypatch, stored, ids):
+    tifffile.imwrite("a.tif", IMAGE, tile=(16, 16))
+    tifffile.imwrite("marks.tif", stored, tile=(16, 16))
+    assert learnt(cli, "a.tif", "--strokes", "marks.tif", "--order", "1")[0].ids == ids
+    monkeypatch.setattr(windows, "MOST_PIXELS_AT_ONCE", 1000)
+    monkeypatch.setattr(Source, "whole", property(lambda _: pytest.fail("read whole")))
+    assert learnt(cli, "a.tif", "--strokes", "marks.tif", "--order", "1")[0].ids == ids
+
+
 def test_every_class_gets_windows_and_none_too_many():
     tiles = [(slice(0, 1), slice(x, x + 1)) for x in range(500)]
     marks = np.ones((1, 500), np.uint8)

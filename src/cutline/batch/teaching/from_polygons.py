@@ -28,9 +28,17 @@ def from_polygons(
     notes = [f"The classes are those of the attribute {legend.field!r}."]
     if unclassed := sum(int((own == 0).sum()) for own in ids.values()):
         notes.append(f"Shapes with no class are left out: {unclassed}.")
+    # QuPath leaves every class whose name ends in a star out of its measurements. A model leaves
+    # out one, so they are learnt as one.
+    starred = [class_id for class_id, name in legend.names.items() if name.endswith("*")]
+    if starred:
+        ids = {path: np.where(np.isin(own, starred), starred[0], own) for path, own in ids.items()}
+        listed = " and ".join(legend.names[class_id] for class_id in starred)
+        verb = "is" if len(starred) == 1 else "are learnt as one class, which is"
+        notes.append(f"{listed} {verb} left out of the shares' total.")
 
     def examples() -> Iterator[Example]:
-        unplaced, taught = {path for path in drawings if ids[path].any()}, set[int]()
+        unplaced, taught = {path for path in drawings if ids[path].any()}, set(starred[1:])
         for given, path in pairs:
             for plane, own in _by_plane(given, drawings[path], ids[path]):
                 source = plane.open()
@@ -55,14 +63,7 @@ def from_polygons(
         if missed := [name for class_id, name in legend.names.items() if class_id not in taught]:
             notes.append(f"Not learnt, since none of its shapes lies on data: {', '.join(missed)}.")
 
-    # QuPath leaves a class whose name ends in a star out of its measurements.
-    starred = next((i for i, name in legend.names.items() if name.endswith("*")), None)
-    ignore = None
-    if starred:
-        notes.append(f"{legend.names[starred]} is left out of the shares' total.")
-        # The user's names may replace the file's, and the id stays.
-        ignore = str(starred) if order else legend.names[starred]
-    return Lesson(examples(), legend.names, ignore, notes=notes)
+    return Lesson(examples(), legend.names, min(starred, default=None), notes=notes)
 
 
 def _by_plane(given: Input, drawing: Drawing, ids: Array) -> Iterator[tuple[Input, Array]]:

@@ -7,18 +7,16 @@ import numpy as np
 
 from cutline.batch.inputs import Input
 from cutline.batch.teaching.lesson import Lesson, paired_planes
-from cutline.batch.teaching.windows import RasterMarking, examples_in, is_large
+from cutline.batch.teaching.stored_ids import StoredIds
+from cutline.batch.teaching.windows import SIDE, Marking, RasterMarking, examples_in, is_large
 from cutline.classify.teaching import Example
 from cutline.core.errors import CutlineError
 from cutline.core.image import MAX_PIXELS
 from cutline.core.strokes import check_same_size
-from cutline.core.windows import Window
 from cutline.io.images.raster import is_tiff, reading
 from cutline.io.images.read import open_reader
 from cutline.io.images.tiles import Source
-from cutline.io.marks.stored_values import single_band
 from cutline.io.marks.strokes import check_same_ground, read_strokes
-from cutline.kernels.arrays import Array
 
 # Strokes seldom cover this much of an image, and full labels nearly always do.
 _DENSE = 0.15
@@ -31,7 +29,7 @@ def from_strokes(pairs: list[tuple[Input, Path]], colours: Sequence[str] | None)
         for given, path in pairs:
             for plane, page in paired_planes(given, path):
                 source = plane.open()
-                marking = None if colours else _by_window(source, path, page)
+                marking: Marking | None = None if colours else _by_window(source, path, page)
                 if marking is None:
                     marks = read_strokes(path, source.whole, colours=colours, page=page).marks
                     marking = RasterMarking(marks.__getitem__)
@@ -48,7 +46,7 @@ def from_strokes(pairs: list[tuple[Input, Path]], colours: Sequence[str] | None)
     return Lesson(examples(), notes=notes)
 
 
-def _by_window(source: Source, path: Path, page: int | None) -> RasterMarking | None:
+def _by_window(source: Source, path: Path, page: int | None) -> Marking | None:
     """The marks of a large image, if they are a TIFF of class ids. Paint has to be seen whole."""
     if not (source.windowed_pixels and is_large(source)):
         return None
@@ -59,15 +57,10 @@ def _by_window(source: Source, path: Path, page: int | None) -> RasterMarking | 
         check_same_size(reader.shape, source.shape)
         corner = reader.read((slice(0, 1), slice(0, 1)))
         check_same_ground(corner.extras.get("georeference"), source.corner, source.shape)
-        if corner.samples.shape[2] > 1 or corner.lossy:
-            if source.windowed_pixels <= MAX_PIXELS:
-                return None
-            raise CutlineError("Strokes this large must be one band of class ids, without loss.")
-
-    def marks(window: Window) -> Array:
-        with reading(path):
-            ids = single_band(reader.read(window))
-        assert ids is not None
-        return ids.clip(0, None)
-
-    return RasterMarking(marks)
+        if corner.samples.shape[2] == 1 and not corner.lossy:
+            stored = StoredIds(path, reader.read, source.windows(SIDE))
+            if stored.are_classes:
+                return stored
+        if source.windowed_pixels <= MAX_PIXELS:
+            return None
+        raise CutlineError("Strokes this large must be one band of class ids, without loss.")

@@ -1,10 +1,11 @@
 """What any kind of teaching file comes to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cutline.batch.inputs import Input
+from cutline.classify.classes import Names
 from cutline.classify.teaching import Example
 from cutline.core.errors import CutlineError
 from cutline.io.images.stacks import read_stack
@@ -20,10 +21,16 @@ class Lesson:
 
     examples: Iterator[Example]
     names: dict[int, str] = field(default_factory=dict)
-    ignore: str | None = None
+    ignore: int | str | None = None
     background: str | None = None
     outlines: bool = False
     notes: list[str] = field(default_factory=list)
+
+    def renamed(self, names: Sequence[str]) -> Names:
+        """The user's names, if any. They may be for all the files' classes, or those learnt."""
+        if len(names) == len(self.names):
+            return dict(zip(sorted(self.names), names, strict=True))
+        return names or self.names
 
 
 def paired_planes(given: Input, marks: Path) -> list[tuple[Input, int | None]]:

@@ -15,7 +15,7 @@ from cutline.io.images.tiles import Source
 from cutline.kernels.arrays import Array
 
 MOST_PIXELS_AT_ONCE = 16_000_000
-_SIDE = 1024
+SIDE = 1024
 # More would add time and no knowledge, since a few thousand pixels are kept of each class.
 _MOST_WINDOWS_A_CLASS = 24
 
@@ -46,7 +46,7 @@ def examples_in(source: Source, marking: Marking) -> Iterator[Example]:
     if not is_large(source):
         yield source.whole, Strokes(marking.marks(whole(source.shape)))
         return
-    for window in _chosen(source.windows(_SIDE), marking):
+    for window in _chosen(source.windows(SIDE), marking):
         wider, inner = widened(window, MARGIN, source.shape)
         image = source.read(wider)
         marks = np.zeros(image.shape, np.uint16)

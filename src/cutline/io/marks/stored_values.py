@@ -53,8 +53,8 @@ def single_band(raster: Raster) -> Array | None:
 
 
 def stored_values(raster: Raster, lossy: bool) -> StoredValues:
-    # 0 is the background whether or not the file calls it no-data.
     """The file's values. `lossy` says that compression may have shifted them."""
+    # 0 is the background whether or not the file calls it no-data.
     raster = replace(raster, nodata=raster.nodata or None)
     if raster.palette is not None and _is_grey_ramp(raster.palette):
         raster = replace(raster, palette=None)

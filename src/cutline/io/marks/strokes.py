@@ -17,7 +17,7 @@ from cutline.io.images.read import read_raster
 from cutline.io.marks.paint import MAX_PAINTS, colour_name, find_paints, likeliest_ground
 from cutline.io.marks.soft_edges import has_blends
 from cutline.io.marks.stored_values import single_band
-from cutline.io.marks.void import outline_share, top_stands_apart
+from cutline.io.marks.void import outline_lengths, top_stands_apart
 from cutline.io.pictures import display
 from cutline.kernels.arrays import Array
 
@@ -88,14 +88,18 @@ def read_strokes(
 
 
 def _without_void(ids: Array) -> Array:
-    """A full label image marks doubt by 255 or below 0. Unlike a stroke, void meets classes."""
+    """A full label image marks doubt by 255 or below 0."""
     if ids.dtype == bool:
         return ids
     ids = ids.clip(0, None)
     top = ids == ids.max()
-    if top_stands_apart(np.unique(ids)) and outline_share(top, ids != 0) > _VOID_BORDERS:
-        return np.where(top, 0, ids)
-    return ids
+    is_void = top_stands_apart(np.unique(ids)) and meets_classes(*outline_lengths(top, ids != 0))
+    return np.where(top, 0, ids) if is_void else ids
+
+
+def meets_classes(meeting: int, outline: int) -> bool:
+    """Whether an area whose outline has these lengths is void. A stroke lies on unmarked ground."""
+    return meeting > _VOID_BORDERS * outline
 
 
 def check_same_ground(place: Georeference | None, image: Image, shape: tuple[int, int]) -> None:
@@ -133,17 +137,24 @@ def _ids(raster: Raster) -> Array | None:
             return values
         if len(ids) > _FEW_IDS:
             return None
-    if raster.palette is not None:
-        return (
-            values
-            if _is_index_image(raster.palette.take(ids, 0, mode="clip"), ids, counts)
-            else None
-        )
-    if raster.alpha is not None and ids[-1] == 0:
-        return None
-    if ids.tolist() in ([0, 255], [0, 65535]) and counts[0] > counts[1]:
+    if is_mask(raster, ids, counts):
         return values > 0
-    return values if ids[-1] < 255 or OBJECT in ids else None
+    return values if are_class_ids(raster, ids, counts) else None
+
+
+def is_mask(raster: Raster, ids: Array, counts: Array) -> bool:
+    """Whether a file with these rising values, in these counts, has white strokes on black."""
+    is_white_on_black = ids.tolist() in ([0, 255], [0, 65535]) and counts[0] > counts[1]
+    return raster.palette is None and bool(is_white_on_black)
+
+
+def are_class_ids(raster: Raster, ids: Array, counts: Array) -> bool:
+    """Whether a file with these rising values, in these counts, has ids and not paint."""
+    if raster.palette is not None:
+        return _is_index_image(raster.palette.take(ids, 0, mode="clip"), ids, counts)
+    if raster.alpha is not None and ids[-1] == 0:
+        return False
+    return bool(ids[-1] < 255 or OBJECT in ids)
 
 
 def _is_index_image(entries: Array, ids: Array, counts: Array) -> bool:

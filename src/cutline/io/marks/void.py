@@ -10,7 +10,7 @@ VOC_VOID_COLOUR = 0xE0E0C0
 # Greys this far apart were chosen to be seen; ids are counted, and lie closer.
 SHADE_STEP = 25
 
-_TOP_VALUES = (255, 65535)
+TOP_VALUES = (255, 65535)
 # A void rim is at most this wide. Pascal VOC's is 5 pixels.
 _RIM_WIDTH = 8
 
@@ -22,7 +22,7 @@ def are_shades(values: Array) -> bool:
 
 def top_stands_apart(values: Array) -> bool:
     """Whether the last of the rising values is 255 or 65,535 and no part of the run before it."""
-    if len(values) < 2 or values[-1] not in _TOP_VALUES or values[-2] <= 0:
+    if len(values) < 2 or values[-1] not in TOP_VALUES or values[-2] <= 0:
         return False
     steps = np.diff(values)
     # The largest sets have about 180 classes. Ids beyond that number objects, perhaps with gaps.
@@ -38,19 +38,25 @@ def is_rim(pixels: Array) -> bool:
 
 def outline_share(inner: Array, outer: Array) -> float:
     """The share of the outline of the area `inner` along which it meets the area `outer`."""
+    meeting, outline = outline_lengths(inner, outer)
+    return meeting / max(outline, 1)
+
+
+def outline_lengths(inner: Array, outer: Array) -> tuple[int, int]:
+    """How far the outline of `inner` meets `outer`, and its whole length."""
     meeting = outline = 0
     for first, second in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
         for here, there in ((first, second), (second, first)):
             leaves = inner[here] & ~inner[there]
             outline += int(leaves.sum())
             meeting += int((leaves & outer[there]).sum())
-    return meeting / max(outline, 1)
+    return meeting, outline
 
 
 def middle_grey(greys: Array, values: Array) -> int | None:
     """The half-way grey of a mask in which it lies between the white and the black, if any."""
     shades = values[values > 0].tolist()
-    if len(shades) != 2 or shades[1] not in _TOP_VALUES or abs(shades[0] / shades[1] - 0.5) > 0.005:
+    if len(shades) != 2 or shades[1] not in TOP_VALUES or abs(shades[0] / shades[1] - 0.5) > 0.005:
         return None
     middle, white = (greys == shade for shade in shades)
     # A rim may cover only the doubtful stretches of an outline; a band runs all the way round.
