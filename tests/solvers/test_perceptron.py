@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cutline.solvers.perceptron import Perceptron
+from cutline.solvers.perceptron import Perceptron, _draw
 
 pytestmark = pytest.mark.kernels
 POINTS = np.random.default_rng(0).normal(size=(2000, 3)).astype(np.float32)
@@ -25,3 +25,11 @@ def test_pruning_drops_only_units_that_never_change():
     pruned = network.pruned(POINTS)
     assert pruned.hidden.shape == (4, 4)
     assert np.allclose(pruned.logits(POINTS), network.logits(POINTS), atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 7, 40_000])
+def test_points_are_drawn_as_numpy_draws_them(count):
+    chances = np.random.default_rng(count).random(count) ** 8 * (np.arange(count) % 3 != 1)
+    running, drawn = np.cumsum(chances / chances.sum()), np.empty(5000, np.int64)
+    _draw(running / running[-1], np.random.default_rng(0).random(5000), drawn)
+    assert (drawn == np.random.default_rng(0).choice(count, 5000, p=chances / chances.sum())).all()

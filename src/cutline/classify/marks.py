@@ -50,14 +50,14 @@ def sample_strokes(marked: Array, most: int) -> tuple[Array, Array, Array]:
     """
     from scipy import ndimage
 
-    numbers, _ = ndimage.label(marked, np.ones((3, 3)))
-    places = np.flatnonzero(marked)
-    places = (
-        places[np.argsort(numbers.ravel()[places], kind="stable")] if len(places) > most else places
-    )
-    strokes = numbers.ravel()[places] - 1
+    # Strokes leave most rows and columns blank, and one blank line parts them as well as many.
+    rows, columns = (used | np.roll(used, 1) for used in (marked.any(axis=1), marked.any(axis=0)))
+    packed = marked[rows][:, columns]
+    places, strokes = np.flatnonzero(marked), ndimage.label(packed, np.ones((3, 3)))[0][packed] - 1
     sizes = np.bincount(strokes)
     if len(places) > most:
+        by_stroke = np.argsort(strokes, kind="stable")
+        places, strokes = places[by_stroke], strokes[by_stroke]
         quotas = np.minimum(np.ceil(most * np.sqrt(sizes) / np.sqrt(sizes).sum()), sizes)
         rank_in_stroke = np.arange(len(places)) - (np.cumsum(sizes) - sizes)[strokes]
         # A pixel is kept each time its stroke's running quota passes a whole number.

@@ -14,6 +14,7 @@ _BATCH = 96
 _LEARNING_RATE = 0.015
 _WARM_UP_STEPS = 20
 _NOISE_ROWS = 1024
+_DRAWING_CELLS = 1 << 14
 _NO_FLOOR = -3e38
 # A unit is idle below this share of the strongest one's effect.
 _IDLE = 0.02
@@ -57,7 +58,11 @@ class Perceptron:
         inputs, rng = points.shape[1], np.random.default_rng(seed)
         if units % WIDE or not 0 <= labels.min() <= labels.max() < classes:
             raise CutlineError("Expected a multiple of 16 units, and labels below `classes`.")
-        draws = rng.choice(len(points), (steps, _BATCH), p=chances / chances.sum())
+        if len(chances) != len(points) or not 0 < chances.sum() < np.inf or chances.min() < 0:
+            raise CutlineError("Expected a chance for each point, and some of them above 0.")
+        running = np.cumsum(chances / chances.sum())
+        draws = np.empty((steps, _BATCH), np.int64)
+        _draw(running / running[-1], rng.random(draws.size), draws.reshape(-1))
         noises = rng.standard_normal((_NOISE_ROWS + _BATCH, inputs), np.float32) * noise
         hidden = rng.normal(0, inputs**-0.5, (inputs + 1, units)).astype(np.float32)
         output = rng.normal(0, 0.1, (units + 1, classes + -classes % WIDE)).astype(np.float32)
@@ -95,6 +100,24 @@ def softmax(logits: Array) -> Array:
     """Probabilities along the last axis."""
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return powers / powers.sum(axis=-1, keepdims=True)
+
+
+@jit
+def _draw(running: Array, uniforms: Array, out: Array) -> None:
+    """For each number in [0, 1), the first place at which `running`, which ends at 1, exceeds it.
+
+    A table says where to start looking. `Generator.choice` bisects, at a third of a fit's cost.
+    """
+    starts, place = np.empty(_DRAWING_CELLS, np.int64), 0
+    for cell in range(_DRAWING_CELLS):
+        while running[place] <= cell / _DRAWING_CELLS:
+            place += 1
+        starts[cell] = place
+    for index in range(len(out)):
+        place = starts[int(uniforms[index] * _DRAWING_CELLS)]
+        while running[place] <= uniforms[index]:
+            place += 1
+        out[index] = place
 
 
 @jit

@@ -151,8 +151,11 @@ class Trainer:
 
     def prior_bias(self, network: Perceptron) -> Array:
         """What to add to the logits, as classes are equally common in training but not in life."""
-        logits = network.logits(self.scene).astype(float)
-        priors = self._priors(logits, network.logits(self.marks))
+        # NumPy is slow to sum along a short last axis, unless the columns are whole in memory.
+        logits, of_marks = (
+            np.asfortranarray(network.logits(rows), float) for rows in (self.scene, self.marks)
+        )
+        priors = self._priors(logits, of_marks)
         # Bayes's rule adds the log priors. That suits calibrated logits, and ours are not quite,
         # so it is averaged with the bias under which the scene has exactly those shares.
         return (np.log(priors) + _matching_bias(logits, priors)) / 2
@@ -164,7 +167,7 @@ class Trainer:
         for _ in range(3):
             expected = softmax(scene_logits + np.log(expected)).mean(axis=0) + 1e-4
         # How much of the scene scores as highly as three quarters of a class's own marks do.
-        scene, marks = softmax(scene_logits), softmax(mark_logits.astype(float))
+        scene, marks = softmax(scene_logits), softmax(mark_logits)
         quartiles = [np.quantile(marks[self._labels == c, c], 0.25) for c in range(self._classes)]
         priors = np.sqrt(expected * ((scene >= quartiles).mean(axis=0) + 1e-3))
         return priors / priors.sum()
