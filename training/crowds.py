@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from cutline.objects.inputs import DIAMETER, network_inputs
+from cutline.objects.unet.inputs import DIAMETER, network_inputs
 
 CELLS = 80
 _FINE = 2

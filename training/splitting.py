@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from cutline.objects.inputs import INPUTS
+from cutline.objects.unet.inputs import INPUTS
 from training import crowds
 
 SCENES, STEPS = 3200, 5000
@@ -26,7 +26,7 @@ def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
 
 
 class Network(nn.Module):
-    """The twin of `cutline.objects.network`."""
+    """The twin of `cutline.objects.unet.network`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -110,7 +110,7 @@ def save(network: Network, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    from cutline.objects.network import WEIGHTS
+    from cutline.objects.unet.network import WEIGHTS
 
     torch.set_flush_denormal(True)
     parser = argparse.ArgumentParser(description=__doc__)

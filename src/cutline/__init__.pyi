@@ -11,7 +11,7 @@ from .api.objects import measure as measure
 from .api.objects import split as split
 from .api.segmenting import segment as segment
 from .api.segmenting import superpixels as superpixels
-from .classify.colour import ColourModel as ColourModel
+from .classify.colour.model import ColourModel as ColourModel
 from .classify.loading import load_model as load_model
 from .classify.model import Model as Model
 from .core.errors import CutlineError as CutlineError

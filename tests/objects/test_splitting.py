@@ -8,9 +8,10 @@ from skimage.measure import label, regionprops
 import cutline
 from cutline import metrics
 from cutline.core.windows import widened
-from cutline.objects import network, spool
-from cutline.objects.borders import CLUES, Borders
+from cutline.objects import spool
 from cutline.objects.splitting import Evidence, Splitter
+from cutline.objects.unet import network
+from cutline.objects.unet.borders import CLUES, Borders
 
 
 def balls(shape, centres, radii, spacing=1):

@@ -7,7 +7,7 @@ import numpy as np
 from cutline.classify.auto.fitting import fit_auto
 from cutline.classify.auto.neighbourhoods import Neighbourhoods
 from cutline.classify.classes import MAX_CLASSES, Names
-from cutline.classify.colour_fitting import fit_colours
+from cutline.classify.colour.fitting import fit_colours
 from cutline.classify.model import Model
 from cutline.classify.objects.crops import Crops
 from cutline.classify.teaching import Example, Teaching

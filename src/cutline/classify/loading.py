@@ -8,7 +8,7 @@ import numpy as np
 from cutline.classify.appearance import Appearance
 from cutline.classify.auto.model import AutoModel
 from cutline.classify.classes import Classes
-from cutline.classify.colour import ColourModel
+from cutline.classify.colour.model import ColourModel
 from cutline.classify.encoding import Encoding
 from cutline.classify.model import Basics, Model
 from cutline.classify.objects.looks import Look

@@ -6,8 +6,8 @@ import numpy as np
 
 from cutline.core.windows import Window
 from cutline.kernels.arrays import Array
-from cutline.objects.grid import zoom_for
 from cutline.objects.splitting import Evidence, Splitter
+from cutline.objects.unet.grid import zoom_for
 
 LEAST_SIZE = 2.0
 # The diameter of a disc of an object's area, over that of the widest disc within it.

@@ -7,12 +7,13 @@ import numpy as np
 
 from cutline.core.windows import Window, whole
 from cutline.kernels.arrays import Array, kernel_array
-from cutline.objects import network, owners, specks
-from cutline.objects.borders import Borders
-from cutline.objects.grid import Grid, zoom_for
-from cutline.objects.inputs import CONTRAST_REACH, network_inputs
-from cutline.objects.network import BODY, CORE, DOWN
+from cutline.objects import owners, specks
 from cutline.objects.pieces import pieces_of
+from cutline.objects.unet import network
+from cutline.objects.unet.borders import Borders
+from cutline.objects.unet.grid import Grid, zoom_for
+from cutline.objects.unet.inputs import CONTRAST_REACH, network_inputs
+from cutline.objects.unet.network import BODY, CORE, DOWN
 
 # A piece under this share of a typical object's area is a speck.
 _SPECK_SHARE = 0.06

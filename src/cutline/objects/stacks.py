@@ -18,12 +18,12 @@ from cutline.core.errors import CutlineError
 from cutline.core.windows import widened
 from cutline.kernels.arrays import Array, kernel_array
 from cutline.objects import owners
-from cutline.objects.grid import Axis, Grid, zoom_for
-from cutline.objects.inputs import blurred, network_inputs
-from cutline.objects.network import BODY, CORE, DOWN
 from cutline.objects.pieces import linked_pieces
 from cutline.objects.splitting import Evidence, Splitter
 from cutline.objects.spool import Spool
+from cutline.objects.unet.grid import Axis, Grid, zoom_for
+from cutline.objects.unet.inputs import blurred, network_inputs
+from cutline.objects.unet.network import BODY, CORE, DOWN
 
 # Slices farther apart than this many cells are drawn closer, since nothing lies between them.
 _MOST_CELLS_A_SLICE = 6.0

@@ -15,10 +15,10 @@ from cutline.core.windows import Window, whole
 from cutline.io.documents.models import BordersRecord, ObjectsRecord
 from cutline.kernels.arrays import Array
 from cutline.objects import sizes
-from cutline.objects.borders import Borders
-from cutline.objects.inputs import DIAMETER
 from cutline.objects.shade import Shade
 from cutline.objects.splitting import Evidence
+from cutline.objects.unet.borders import Borders
+from cutline.objects.unet.inputs import DIAMETER
 
 if TYPE_CHECKING:
     from cutline.classify.model import Model

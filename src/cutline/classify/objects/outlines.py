@@ -10,15 +10,16 @@ from cutline.classify.objects.looks import Look, Sample, shade_of
 from cutline.core.image import Image
 from cutline.kernels.arrays import Array
 from cutline.metrics.objects import match_objects, object_scores
-from cutline.objects import borders, network, sizes
-from cutline.objects.borders import Borders
-from cutline.objects.grid import Grid
-from cutline.objects.inputs import network_inputs
+from cutline.objects import sizes
 from cutline.objects.measuring.columns import columns
 from cutline.objects.measuring.tally import Tally
 from cutline.objects.owners import STRAY
 from cutline.objects.pieces import pieces_of
 from cutline.objects.splitting import Splitter
+from cutline.objects.unet import borders, network
+from cutline.objects.unet.borders import Borders
+from cutline.objects.unet.grid import Grid
+from cutline.objects.unet.inputs import network_inputs
 from cutline.solvers.perceptron import Perceptron
 
 # Fewer outlines give a size, but would make the network's borders worse.

@@ -11,8 +11,8 @@ import numpy as np
 from cutline.core.errors import CutlineError
 from cutline.kernels.arrays import Array
 from cutline.kernels.layers import dense
-from cutline.objects.inputs import blurred
-from cutline.objects.network import ACROSS, BODY, CORE, DOWN
+from cutline.objects.unet.inputs import blurred
+from cutline.objects.unet.network import ACROSS, BODY, CORE, DOWN
 
 # The classes that it tells apart.
 GROUND, RIM, IN_CORE = range(3)

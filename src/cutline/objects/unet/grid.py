@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.kernels.arrays import Array
-from cutline.objects.inputs import DIAMETER
-from cutline.objects.network import STRIDE
+from cutline.objects.unet.inputs import DIAMETER
+from cutline.objects.unet.network import STRIDE
 
 _MOST_ZOOM = 2.0
 

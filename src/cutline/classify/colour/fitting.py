@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutline.classify.classes import Classes
-from cutline.classify.colour import ClassDistance, ColourModel, handicapped
+from cutline.classify.colour.model import ClassDistance, ColourModel, handicapped
 from cutline.classify.quality import Quality, folds_of
 from cutline.classify.teaching import Teaching
 from cutline.kernels.arrays import Array

@@ -1,0 +1,1 @@
+"""The method `colour`: the polynomial Mahalanobis distance."""
