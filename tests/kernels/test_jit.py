@@ -20,7 +20,7 @@ from helper import OFFSET, scale
 def kernel(x):
     return scale(x) + OFFSET
 
-print(kernel(1), "cached" if kernel.stats.cache_hits else "compiled")
+print(kernel(1), "cached" if kernel.dispatcher().stats.cache_hits else "compiled")
 """
 
 
@@ -37,12 +37,12 @@ THROUGH_THE_MODULE = KERNEL.replace("from helper import OFFSET, scale", "import 
     "scale(x) + OFFSET", "helper.scale(x) + helper.OFFSET"
 )
 FULL_DISK = """
-from numba.core.caching import IndexDataCacheFile
+from pathlib import Path
 
 def fail(*args):
     raise OSError(28, "No space left on device")
 
-IndexDataCacheFile._save_data = fail
+Path.write_bytes = fail
 import kernel
 """
 

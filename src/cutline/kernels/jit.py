@@ -1,29 +1,25 @@
-"""The one decorator that compiles kernels."""
+"""The one decorator that compiles kernels. An edit to this file compiles them all again."""
 
-import contextlib
 import functools
-import hashlib
-import inspect
-import logging
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import CodeType
+import threading
+from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 import numba
-import numpy as np
-from numba.core.caching import FunctionCache
+from numba.extending import typeof_impl
 
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+from cutline.kernels.cache import KernelCache, source_digest
 
-# Numba compiles calls to these from its own code, and its version is in the cache already.
-_BUILT_INTO_NUMBA = ("math", "numba", "numpy")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ALWAYS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_MAKING = threading.Lock()
 
 
 @overload
-def jit(function: Kernel, /) -> Kernel: ...
+def jit(function: Function, /) -> Function: ...
 @overload
-def jit(*, inline: bool = ..., fastmath: bool = ...) -> Callable[[Kernel], Kernel]: ...
+def jit(*, inline: bool = ..., fastmath: bool = ...) -> Callable[[Function], Function]: ...
 def jit(function: Any = None, /, *, inline: bool = False, fastmath: bool = False) -> Any:
     """Compile on first call, release the GIL, and keep the machine code on disk.
 
@@ -33,19 +29,46 @@ def jit(function: Any = None, /, *, inline: bool = False, fastmath: bool = False
     """
     if function is None:
         return functools.partial(jit, inline=inline, fastmath=fastmath)
-    options = {"forceinline": True, "_nrt": False} if inline else {"_nrt": True}
-    kernel = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath, **options)
-    # Numba raises this when no folder is writable; the kernel then compiles in each process.
-    with contextlib.suppress(RuntimeError):
-        kernel._cache = _DependencyCache(function)
-    if fastmath and not numba.config.DISABLE_JIT:
-        kernel.compile = functools.partial(_compile_after_powers, kernel.compile)
-    return kernel
+    if numba.config.DISABLE_JIT:
+        return function
+    return Kernel(function, forceinline=inline, _nrt=not inline, fastmath=fastmath)
 
 
-def _compile_after_powers(compile_kernel: Callable[[Any], Any], signature: Any) -> Any:
-    _compile_exact_powers()
-    return compile_kernel(signature)
+class Kernel:
+    """A function with two of Numba's dispatchers, each made when it is first needed.
+
+    The code that unpacks Python's arguments takes as long to compile as a small function does, so
+    the form that other kernels call goes without it.
+    """
+
+    def __init__(self, function: Any, **options: bool) -> None:
+        functools.update_wrapper(self, function)
+        self._function, self._options = function, options
+        self._dispatchers: dict[bool, Any] = {}
+        # Now, while the file is the one that was imported.
+        source_digest(function)
+
+    def __call__(self, *args: Any, **named: Any) -> Any:
+        return (self._dispatchers.get(True) or self.dispatcher())(*args, **named)
+
+    def __reduce__(self) -> str:
+        return str(self._function.__qualname__)
+
+    def dispatcher(self, for_python: bool = True) -> Any:
+        """Calling the other form from Python would crash the process."""
+        with _MAKING:
+            if for_python not in self._dispatchers:
+                options = self._options | {"no_cpython_wrapper": not for_python}
+                made = numba.njit(self._function, nogil=True, **_ALWAYS, **options)
+                prepare = _compile_exact_powers if options["fastmath"] else None
+                made._cache = KernelCache(self._function, options, prepare)
+                self._dispatchers[for_python] = made
+            return self._dispatchers[for_python]
+
+
+@typeof_impl.register(Kernel)
+def _type_in_kernels(kernel: Kernel, _: Any) -> Any:
+    return numba.typeof(kernel.dispatcher(for_python=False))
 
 
 @functools.cache
@@ -55,84 +78,6 @@ def _compile_exact_powers() -> None:
     Numba compiles its routine for whole powers once in a process, with the `fastmath` setting of
     the first kernel that needs it, and then links it into all the others.
     """
-    signatures = ["(float32, int64)", "(float64, int64)"]
-    numba.njit(signatures, error_model="numpy", fastmath=False)(lambda base, power: base**power)
-
-
-class _DependencyCache(FunctionCache):
-    """Numba's cache, keyed also on the helpers and constants that a kernel takes from elsewhere."""
-
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        self._cache_file: Any = _CheckedEntries(self._cache_file)
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        key = super()._index_key(signature, codegen)
-        return key, _fingerprint(self._py_func), numba.config.BOUNDSCHECK
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
-        if compiled is None:
-            _announce_compiling()
-        return compiled
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        # A full disk costs the next start its speed; it must not cost this run its result.
-        with contextlib.suppress(OSError):
-            super().save_overload(signature, compiled)
-
-
-class _CheckedEntries:
-    """Stores each entry with its key, and trusts the index only where the two agree.
-
-    Numba writes its index before the code, and reuses the names of code files. After a failed or
-    a concurrent write, the index would lead to the code of an older source or another signature.
-    """
-
-    def __init__(self, files: Any) -> None:
-        self._files, self.flush = files, files.flush
-
-    def save(self, key: Any, code: Any) -> None:
-        self._files.save(key, {key: code})
-
-    def load(self, key: Any) -> Any:
-        entry = self._files.load(key)
-        return entry.get(key) if isinstance(entry, dict) else None
-
-
-@functools.cache
-def _announce_compiling() -> None:
-    logging.getLogger("cutline").info("Compiling for this machine; later runs skip this step.")
-
-
-@functools.cache
-def _fingerprint(function: Any) -> str:
-    """Hash the function's file, this file, and all that the function reaches through globals."""
-    digest = hashlib.sha256(Path(inspect.getfile(function)).read_bytes())
-    digest.update(Path(__file__).read_bytes())
-    for used in _globals_used(function):
-        helper = getattr(used, "__wrapped__", None)
-        if inspect.isfunction(helper) and helper is not function:
-            digest.update(_fingerprint(helper).encode())
-        elif isinstance(used, int | float | tuple | np.generic | np.ndarray):
-            digest.update(np.asarray(used).tobytes())
-    return digest.hexdigest()
-
-
-def _globals_used(function: Any) -> Iterator[Any]:
-    """What the function's names stand for, whether written as `name` or as `module.name`."""
-    names = _names_in(function.__code__)
-    namespaces = [function.__globals__]
-    for namespace in namespaces:
-        for used in (namespace[name] for name in names if name in namespace):
-            if not inspect.ismodule(used):
-                yield used
-            elif used.__name__.partition(".")[0] not in _BUILT_INTO_NUMBA and not any(
-                vars(used) is seen for seen in namespaces
-            ):
-                namespaces.append(vars(used))
-
-
-def _names_in(code: CodeType) -> list[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [*code.co_names, *(name for function in inner for name in _names_in(function))]
+    numba.njit("(float32, float64, int64)", fastmath=False, no_cpython_wrapper=True, **_ALWAYS)(
+        lambda single, double, power: single**power + double**power
+    )
