@@ -45,7 +45,7 @@ def learn_model(
     crops = Crops()
     for image, strokes, objects in _with_outlines(examples, outlines):
         if (conversion := teaching.add(image, strokes)) is not None:
-            crops.add(image, conversion, strokes.marks, objects)
+            crops.add(image, conversion, strokes, objects)
         if objects is not None:
             names = [*names, "background"] if _is_one_name(names) else names
             background = background or BACKGROUND

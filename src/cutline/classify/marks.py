@@ -43,17 +43,17 @@ class Reservoir:
         return np.concatenate(self._parts)
 
 
-def sample_strokes(marked: Array, most: int) -> tuple[Array, Array, Array]:
-    """About `most` pixels of a bool (H, W) mask at the most, with some from every stroke.
+def sample_strokes(places: Array, width: int, most: int) -> tuple[Array, Array, Array]:
+    """About `most` pixels at the most, of those at rising flat places, and some of every stroke.
 
-    Returns their flat places, their strokes' numbers from 0, and those strokes' sizes.
+    Returns their places, their strokes' numbers from 0, and those strokes' sizes.
     """
     from scipy import ndimage
 
-    # Strokes leave most rows and columns blank, and one blank line parts them as well as many.
-    rows, columns = (used | np.roll(used, 1) for used in (marked.any(axis=1), marked.any(axis=0)))
-    packed = marked[rows][:, columns]
-    places, strokes = np.flatnonzero(marked), ndimage.label(packed, np.ones((3, 3)))[0][packed] - 1
+    y, x = map(_packed, np.divmod(places, width))
+    marked = np.zeros((y.max() + 1, x.max() + 1), bool)
+    marked[y, x] = True
+    strokes = ndimage.label(marked, np.ones((3, 3)))[0][y, x] - 1
     sizes = np.bincount(strokes)
     if len(places) > most:
         by_stroke = np.argsort(strokes, kind="stable")
@@ -64,3 +64,9 @@ def sample_strokes(marked: Array, most: int) -> tuple[Array, Array, Array]:
         kept = rank_in_stroke * quotas[strokes] % sizes[strokes] < quotas[strokes]
         places, strokes = places[kept], strokes[kept]
     return places, strokes, sizes[strokes]
+
+
+def _packed(lines: Array) -> Array:
+    """Rows or columns, with one blank line for each run of them. That parts strokes as well."""
+    used = np.bincount(lines) > 0
+    return (np.cumsum(used | np.roll(used, 1)) - 1)[lines]

@@ -43,8 +43,7 @@ class Teaching:
 
     def add(self, image: Image, strokes: Strokes) -> Conversion | None:
         """Return how the image was read, if any of its marks lie on data."""
-        ids = np.unique(strokes.marks.ravel()[strokes.marked]).tolist()
-        self._marked.update(ids)
+        self._marked.update(np.unique(strokes.marks.ravel()[strokes.marked]).tolist())
         if len(self._marked) > MAX_CLASSES:
             raise CutlineError(
                 f"{len(self._marked)} classes are marked and the limit is {MAX_CLASSES}; "
@@ -55,8 +54,12 @@ class Teaching:
         conversion = self._conversion(image)
         self.scene.add(conversion(sample_of(image, _SCENE_PIXELS)))
         self._pixel_sizes += filter(None, [metres_a_pixel(image)])
-        masks = ((i, (strokes.marks == i) & image.has_data) for i in ids)
-        samples = {i: sample_strokes(mask, self._most_marks) for i, mask in masks if mask.any()}
+        places = strokes.marked[image.has_data.flat[strokes.marked]]
+        marks = strokes.marks.ravel()[places]
+        samples = {
+            class_id: sample_strokes(places[marks == class_id], image.shape[1], self._most_marks)
+            for class_id in np.unique(marks).tolist()
+        }
         if not samples:
             return None
         self.marked_images += 1

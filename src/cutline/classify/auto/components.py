@@ -50,12 +50,12 @@ def component_basis(image: Image) -> Array:
 
 def _colours_and_differences(image: Image) -> tuple[Array, Array]:
     """A sample of the pixels, and of their differences from the pixels that follow them."""
-    with_data = np.flatnonzero(image.has_data)
-    chosen = np.linspace(0, len(with_data) - 1, min(_PAIRS, len(with_data))).astype(int)
-    own, following = (
-        image.pixels[np.unravel_index(with_data.take(at, mode="clip"), image.shape)].astype(float)
-        for at in (chosen, chosen + 1)
-    )
+    count = np.count_nonzero(image.has_data)
+    chosen = np.linspace(0, count - 1, min(_PAIRS, count)).astype(int)
+    places = np.minimum([chosen, chosen + 1], count - 1)
+    if image.valid is not None:
+        places = np.flatnonzero(image.valid)[places]
+    own, following = image.pixels[np.unravel_index(places, image.shape)].astype(float)
     return own, following - own
 
 

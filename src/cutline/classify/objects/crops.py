@@ -12,6 +12,7 @@ from cutline.classify.model import Model
 from cutline.classify.objects.looks import SIDES, Look, Sample, looks_of, part_of
 from cutline.classify.objects.outlines import look_from_outlines, objects_in_labels
 from cutline.core.image import Image
+from cutline.core.strokes import Strokes
 from cutline.core.windows import Window, whole
 from cutline.kernels.arrays import Array
 from cutline.objects.sizes import diameters, middle_of, typical_of, window_round
@@ -76,15 +77,16 @@ class Crops:
         self._stride = 1
 
     def add(
-        self, image: Image, conversion: Conversion, marks: Array, outlines: Array | None
+        self, image: Image, conversion: Conversion, strokes: Strokes, outlines: Array | None
     ) -> None:
+        marks = strokes.marks
         self._pixels += marks.size
         self._images += 1
         if (self._images - 1) % self._stride:
             return
         side = min(SIDES[-1], math.isqrt(_MOST_BYTES_A_CROP // image.pixels[0, 0].nbytes))
         # The lowest id is the objects' more often than not.
-        lowest = marks[marks > 0].min()
+        lowest = marks.ravel()[strokes.marked].min()
         window = window_round(middle_of(marks == lowest), side, image.shape)
         valid = None if image.valid is None else image.valid[window].copy()
         kept = Image(image.pixels[window].copy(), valid, image.rgb, bit_depth=image.bit_depth)
