@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal, sparse
 
-from cutline.kernels.layers import Sparse, convolve, dense, framed
+from cutline.kernels.layers import Sparse, convolve, dense, framed, perceptron
 
 pytestmark = pytest.mark.kernels
 
@@ -28,10 +28,22 @@ def test_convolution_agrees_with_scipy(stride):
     assert np.allclose(found, expected.clip(0)[::stride, ::stride], atol=1e-4)
 
 
-@pytest.mark.parametrize(("rows", "outputs"), [(0, 1), (1, 1), (7, 16), (10, 35)])
+@pytest.mark.parametrize(("rows", "outputs"), [(0, 1), (1, 1), (7, 16), (10, 35), (20_003, 35)])
 def test_dense_products(rows, outputs):
     values, matrix, bias = normal(rows, 9), normal(9, outputs), normal(outputs)
     assert np.allclose(dense(values, matrix, bias), values @ matrix + bias, atol=1e-4)
+
+
+def test_a_perceptron_of_any_widths():
+    weights = {
+        "a0": normal(9, 20),
+        "a0_bias": normal(20),
+        "a1": normal(20, 3),
+        "a1_bias": normal(3),
+    }
+    hidden = (normal(7, 9) @ weights["a0"] + weights["a0_bias"]).clip(0)
+    expected = hidden @ weights["a1"] + weights["a1_bias"]
+    assert np.allclose(perceptron(normal(7, 9), weights, "a"), expected, atol=1e-4)
 
 
 def test_sparse_products():

@@ -234,26 +234,35 @@ def contracted_edges(
     tails: Array, heads: Array, groups: Array, count: int
 ) -> tuple[Array, Array, Array]:
     """The tails and heads of the edges between groups, and each old edge's new index or -1."""
-    # Chain the edges by their lower group; equal pairs then meet within one chain. Until an edge
-    # has its new index, its place in `edge_map` holds the next edge of its chain.
-    last, edge_map = np.full(count, -1, np.int32), np.full(len(tails), -1, np.int32)
-    for edge in range(len(tails)):
-        first, second = groups[tails[edge]], groups[heads[edge]]
-        if first != second:
-            edge_map[edge], last[min(first, second)] = last[min(first, second)], edge
+    # Sort the edges by their lower group; equal pairs then meet within one run. Edges inside a
+    # group go last. No step branches on the data, which a processor could not predict.
+    ends, edge_map = np.empty(count + 1, np.int32), np.empty(len(tails), np.int32)
     new_tails, new_heads = np.empty(len(tails), np.int32), np.empty(len(tails), np.int32)
-    edge_to = np.full(count, -1, np.int32)
-    made = 0
-    for low in range(count):
-        start, edge = made, last[low]
-        while edge >= 0:
-            high = max(groups[tails[edge]], groups[heads[edge]])
-            if edge_to[high] < start:
-                new_tails[made], new_heads[made], edge_to[high] = low, high, made
-                made += 1
-            following = edge_map[edge]
-            edge_map[edge] = edge_to[high]
-            edge = following
+    edge_to = np.empty(count + 1, np.int32)
+    for group in range(count + 1):
+        ends[group], edge_to[group] = 0, -1
+    for edge in range(len(tails)):
+        first, second = groups[np.uint32(tails[edge])], groups[np.uint32(heads[edge])]
+        edge_map[edge] = min(first, second) if first != second else count
+        ends[np.uint32(edge_map[edge])] += 1
+    for group in range(count):
+        ends[group + 1] += ends[group]
+    # The new heads overwrite the sorted edges as those are read.
+    in_order = new_heads
+    for edge in range(len(tails)):
+        run = np.uint32(edge_map[edge])
+        ends[run] -= 1
+        in_order[np.uint32(ends[run])], edge_map[edge] = edge, -1
+    made = start = previous = 0
+    for index in range(ends[count]):
+        old = np.uint32(in_order[index])
+        first, second = groups[np.uint32(tails[old])], groups[np.uint32(heads[old])]
+        low, high = min(first, second), np.uint32(max(first, second))
+        start, previous = max(start, made * (low != previous)), low
+        is_new = edge_to[high] < start
+        new_tails[np.uint64(made)], new_heads[np.uint64(made)] = low, high
+        edge_map[old] = edge_to[high] = max(edge_to[high], (made + 1) * is_new - 1)
+        made += is_new
     return new_tails[:made], new_heads[:made], edge_map
 
 

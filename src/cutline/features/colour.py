@@ -134,6 +134,9 @@ def hsv_cone(image: Image) -> Array:
 
 def _with_contrast(colours: Array) -> Array:
     """Stretch a very faint picture, in which a model of photos would see no edge at all."""
+    # For most photos, the lightness of a small part of the sample settles it.
+    if np.ptp(colours[::12, ::12, 0]) >= _LEAST_SPAN:
+        return colours
     sample = colours[::3, ::3].reshape(-1, 3).T.copy()
     low, high = sample.min(axis=1), sample.max(axis=1)
     if not 0 < (span := float((high - low).max())) < _LEAST_SPAN:

@@ -9,17 +9,18 @@ from cutline.kernels.jit import jit
 @jit(inline=True)
 def find(parents: Array, node: int) -> int:
     """The root of a node's set, halving the path on the way."""
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
+    at = np.uint32(node)
+    while np.uint32(parents[at]) != at:
+        parents[at] = parents[np.uint32(parents[at])]
+        at = np.uint32(parents[at])
+    return np.int64(at)
 
 
 @jit(inline=True)
 def unite(parents: Array, first: int, second: int) -> bool:
     """Join two sets under the lower root; False if they were one already."""
     first, second = find(parents, first), find(parents, second)
-    parents[max(first, second)] = min(first, second)
+    parents[np.uint64(max(first, second))] = min(first, second)
     return first != second
 
 
@@ -28,11 +29,10 @@ def number_sets(parents: Array) -> int:
     """Replace the links that `unite` made by set numbers from 0, in order of first member."""
     count = 0
     for node in range(len(parents)):
-        if parents[node] == node:
-            parents[node] = count
-            count += 1
-        else:
-            parents[node] = parents[parents[node]]
+        # A root reads back the new number, and any other node its parent's.
+        parent, parents[node] = parents[node], count
+        parents[node] = parents[np.uint32(parent)]
+        count += parent == node
     return count
 
 
@@ -53,29 +53,36 @@ def renumber(groups: Array, limit: int) -> int:
 def connected_pieces(labels: Array, pieces: Array) -> int:
     """Number the 4-connected pieces of equal non-zero labels from 1, in raster order."""
     height, width = labels.shape
-    parents = np.empty(height * width + 1, np.int32)
-    parents[0] = 0
-    runs = 1
+    # The sets are of runs along a row. Set 0 is for the label 0.
+    parents, contacts = np.empty(height * width + 2, np.int32), np.empty(width + 1, np.int32)
+    parents[0] = runs = 0
+    for y in range(height):
+        row = labels[y]
+        runs_here = pieces[y]
+        first, left = runs + 1, 0
+        for x in range(width):
+            runs += (row[x] != left) & (row[x] != 0)
+            runs_here[x], left = runs * (row[x] != 0), row[x]
+        for run in range(first, runs + 1):
+            parents[np.uint64(run)] = run
+        if y == 0:
+            continue
+        # Listing where two runs first touch spares each pixel a branch that is hard to predict.
+        above = labels[y - 1]
+        runs_above = pieces[y - 1]
+        found = touching = 0
+        for x in range(width):
+            contacts[np.uint64(found)], now = x, row[x] * (row[x] == above[x])
+            found, touching = found + ((now != touching) & (now != 0)), now
+        for contact in range(found):
+            column = np.uint32(contacts[contact])
+            # One step up from each nearly always reaches the root, so `find` seldom loops.
+            own, other = np.uint32(runs_here[column]), np.uint32(runs_above[column])
+            unite(parents, parents[own], parents[np.uint32(parents[other])])
+    count = number_sets(parents[: runs + 1])
     for y in range(height):
         for x in range(width):
-            label = labels[y, x]
-            left = x > 0 and labels[y, x - 1] == label
-            above = y > 0 and labels[y - 1, x] == label
-            if label == 0:
-                pieces[y, x] = 0
-            elif left:
-                pieces[y, x] = pieces[y, x - 1]
-                if above and labels[y - 1, x - 1] != label:
-                    unite(parents, pieces[y, x], pieces[y - 1, x])
-            elif above:
-                pieces[y, x] = pieces[y - 1, x]
-            else:
-                pieces[y, x] = parents[runs] = runs
-                runs += 1
-    count = number_sets(parents[:runs])
-    for y in range(height):
-        for x in range(width):
-            pieces[y, x] = parents[pieces[y, x]]
+            pieces[y, x] = parents[np.uint32(pieces[y, x])]
     return count - 1
 
 

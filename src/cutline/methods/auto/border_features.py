@@ -105,39 +105,65 @@ _LEAST_LENGTH = np.float32(0.003)
 
 def region_features(sums: Clusters) -> tuple[Array, Array]:
     """Each region's `RegionFeature`s, and its sums divided by its area; both float32."""
-    features, means, rims = _room_for(sums.node_sums)
-    _describe_regions(sums.tails, sums.heads, sums.node_sums, sums.edge_sums, features, means, rims)
-    return features, means
+    regions = RegionTable(sums)
+    regions.update(sums, np.ones(sums.count, bool))
+    return regions.features, regions.means
 
 
 def border_features(sums: Clusters) -> Array:
     """float32 (borders, features), in the order of `FEATURE_NAMES`."""
-    return _border_features(sums.tails, sums.heads, sums.node_sums, sums.edge_sums)
+    regions = RegionTable(sums)
+    regions.update(sums, np.ones(sums.count, bool))
+    return regions.border_features(sums)
 
 
-@jit
-def _room_for(sums: Array) -> tuple[Array, Array, Array]:
-    """Each region's features; its means, with the roots of its histograms; and its rim's sums."""
-    features = np.empty((len(sums), _PER_REGION), np.float32)
-    return features, np.empty(sums.shape, np.float32), np.full((len(sums), 2), 1e-6, np.float32)
+class RegionTable:
+    """Each region's features; its means, with the roots of its histograms; and its rim's sums.
+
+    A merge changes these for the merged region alone.
+    """
+
+    def __init__(self, sums: Clusters) -> None:
+        self.features = np.empty((sums.count, _PER_REGION), np.float32)
+        self.means = np.empty(sums.node_sums.shape, np.float32)
+        self._rims = np.empty((sums.count, 2), np.float32)
+        strength, area = (sums.node_sums[:, column].sum() for column in (STRENGTH, AREA))
+        self._image_strength = np.float32(np.sqrt(strength / area))
+
+    def update(self, sums: Clusters, changed: Array) -> None:
+        """Describe the regions that are `changed`. `sums` must hold all their borders."""
+        graph = sums.tails, sums.heads, sums.node_sums, sums.edge_sums
+        _describe_regions(*graph, changed, self.features, self.means, self._rims)
+
+    def border_features(self, sums: Clusters) -> Array:
+        graph = sums.tails, sums.heads, sums.node_sums, sums.edge_sums
+        out = np.empty((len(sums.tails), _PER_PAIR), np.float32)
+        _describe_borders(*graph, self.features, self.means, self._rims, self._image_strength, out)
+        return out
 
 
-# Inline, or its rounding would depend on whether its caller is newly compiled or from the cache.
-@jit(inline=True, fastmath=True)
+@jit(fastmath=True)
 def _describe_regions(
     tails: Array,
     heads: Array,
     sums: Array,
     borders: Array,
+    changed: Array,
     features: Array,
     means: Array,
     rims: Array,
 ) -> None:
+    for node in range(len(sums)):
+        if changed[node]:
+            rims[node, _RIM_LENGTH] = rims[node, _RIM_STRENGTH] = 1e-6
     for edge in range(len(tails)):
         for node in (tails[edge], heads[edge]):
-            rims[node, _RIM_LENGTH] += borders[edge, BORDER_LENGTH]
-            rims[node, _RIM_STRENGTH] += borders[edge, BORDER_STRENGTH]
+            if changed[node]:
+                rims[node, _RIM_LENGTH] += borders[edge, BORDER_LENGTH]
+                rims[node, _RIM_STRENGTH] += borders[edge, BORDER_STRENGTH]
     for node in range(len(sums)):
+        if not changed[node]:
+            continue
         row, mean, out, area = sums[node], means[node], features[node], sums[node, AREA]
         for column in range(COLUMNS):
             mean[column] = row[column] / area
@@ -165,14 +191,17 @@ def _describe_regions(
 
 
 @jit(fastmath=True)
-def _border_features(tails: Array, heads: Array, sums: Array, borders: Array) -> Array:
-    by_region, means, rims = _room_for(sums)
-    _describe_regions(tails, heads, sums, borders, by_region, means, rims)
-    features = np.empty((len(tails), _PER_PAIR), np.float32)
-    image_strength = image_area = np.float32(0)
-    for node in range(len(sums)):
-        image_strength += sums[node, STRENGTH]
-        image_area += sums[node, AREA]
+def _describe_borders(
+    tails: Array,
+    heads: Array,
+    sums: Array,
+    borders: Array,
+    by_region: Array,
+    means: Array,
+    rims: Array,
+    image_strength: float,
+    features: Array,
+) -> None:
     for edge in range(len(tails)):
         small, large = tails[edge], heads[edge]
         if sums[small, AREA] > sums[large, AREA]:
@@ -191,7 +220,7 @@ def _border_features(tails: Array, heads: Array, sums: Array, borders: Array) ->
         out[BorderFeature.RMS_STRENGTH.value] = np.sqrt(border[BORDER_STRENGTH_SQUARE] / length)
         out[BorderFeature.RIDGE_STRENGTH.value] = border[BORDER_RIDGE] / length
         out[BorderFeature.COLOUR_STEP.value] = np.sqrt(border[BORDER_STEP] / length)
-        out[BorderFeature.IMAGE_STRENGTH.value] = np.sqrt(image_strength / image_area)
+        out[BorderFeature.IMAGE_STRENGTH.value] = image_strength
         out[BorderFeature.SHARE_OF_SMALLER_RIM.value] = np.sqrt(length / rims[small, _RIM_LENGTH])
         out[BorderFeature.SHARE_OF_LARGER_RIM.value] = np.sqrt(length / rims[large, _RIM_LENGTH])
         for band in range(3):
@@ -216,4 +245,3 @@ def _border_features(tails: Array, heads: Array, sums: Array, borders: Array) ->
         other_strength = abs(rims[small, _RIM_STRENGTH] - border[BORDER_STRENGTH])
         other_length = rims[small, _RIM_LENGTH] - length + _LEAST_LENGTH
         out[BorderFeature.OTHER_RIM_STRENGTH.value] = np.sqrt(other_strength / other_length)
-    return features

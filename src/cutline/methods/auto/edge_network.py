@@ -4,31 +4,20 @@ It works on 2 × 2 blocks of pixels and on three coarser scales, at about 3,800 
 pixel. `training/edges.py` builds the same network from the tables here, and fits it.
 """
 
+import functools
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from cutline.kernels.arrays import Array, kernel_array
 from cutline.kernels.jit import jit
-from cutline.kernels.layers import SPARE, convolve, dense, framed
-from cutline.kernels.simd import WIDTH, load, splat, store
+from cutline.kernels.layers import SPARE
+from cutline.kernels.simd import WIDTH, larger, load, smaller, splat, store
 from cutline.kernels.threads import over_rows
-from cutline.methods.auto.weight_files import WeightFile, Weights
-
-
-class Layer(NamedTuple):
-    """A 3 × 3 convolution and a rectifier.
-
-    With a `skip`, its input is doubled in size and added to the output of that earlier layer.
-    """
-
-    inputs: int
-    outputs: int
-    stride: int = 1
-    skip: int | None = None
-
+from cutline.kernels.unet.network import Layer, UNet, inside
+from cutline.methods.auto.weight_files import Contents, WeightFile
 
 # The inputs are the scaled L, a and b of each pixel of a block.
 FEATURE_NAMES = tuple(
@@ -63,7 +52,8 @@ CONTEXT_LAYERS = {8: 16, 9: 8}
 EDGE_WEIGHTS = WeightFile("edges", FEATURE_NAMES)
 
 _COARSEST_STEP = 16
-_LAST_CHANNELS = LAYERS[-1].outputs
+# Past this, a logit's strength is within rounding of 0 or 1.
+_SUREST_LOGIT = 16.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,44 +73,35 @@ class Edges:
 
 def find_edges(colours: Array) -> Edges:
     """Run the network on (H, W, 3) Lab."""
-    weights, (height, width, _) = EDGE_WEIGHTS.load(), colours.shape
+    contents, (height, width, _) = EDGE_WEIGHTS.contents(), colours.shape
+    network, weights = _network(contents), contents.weights
     # The image is padded until every scale halves evenly.
     rows, columns = (math.ceil(n / _COARSEST_STEP) * _COARSEST_STEP // 2 for n in (height, width))
-    values = framed(rows, columns, len(FEATURE_NAMES))
-    over_rows(_gather_blocks, rows, kernel_array(colours, np.float32), values)
+    maps = network.blank_maps(rows, columns)
+    over_rows(_gather_blocks, rows, kernel_array(colours, np.float32), maps[0])
+    network.run(maps)
 
-    outputs: list[Array] = []
-    for index, layer in enumerate(LAYERS):
-        if layer.skip is not None:
-            over_rows(_add_enlarged, len(outputs[layer.skip]) - 2, values, outputs[layer.skip])
-            values = outputs[layer.skip]
-        if index == DESCRIPTOR_LAYER:
-            descriptor = _descriptor(values, weights, height, width)
-        filters, bias = weights[f"layer{index}"], weights[f"layer{index}_bias"]
-        values = convolve(values, filters, bias, layer.stride)
-        outputs.append(values)
+    outputs, described = maps[1:], LAYERS[DESCRIPTOR_LAYER].skip
+    assert described is not None
+    sides = np.empty((2, height, width), np.float32)
+    cells = math.ceil(height / DESCRIPTOR_STEP), math.ceil(width / DESCRIPTOR_STEP)
+    descriptor = np.empty((*cells, DESCRIPTOR_SIZE), np.float32)
 
-    sides = np.empty((2, 2 * rows, 2 * columns), np.float32)
-    over_rows(_side_logits, rows, values, weights["sides"], weights["sides_bias"], sides)
-    over_rows(_sigmoid, 2, sides)
-    context = tuple(outputs[index][1:-1, 1 : 1 - SPARE] for index in CONTEXT_LAYERS)
-    return Edges(np.ascontiguousarray(sides[:, :height, :width]), descriptor, context)
+    def read_out(start: int, stop: int) -> None:
+        head = weights["descriptor"], weights["descriptor_bias"]
+        _project(start, outputs[described], *head, descriptor[start:stop])
+        # A cell of the descriptor is two blocks high.
+        logits = np.empty((2 * (stop - start), columns, SIDES_A_BLOCK), np.float32)
+        _project(2 * start, outputs[-1], weights["sides"], weights["sides_bias"], logits)
+        _spread_strengths(2 * start, logits, sides)
 
-
-def _descriptor(values: Array, weights: Weights, height: int, width: int) -> Array:
-    """A 1 × 1 convolution of the part of a framed map that covers the image."""
-    rows, columns = math.ceil(height / DESCRIPTOR_STEP), math.ceil(width / DESCRIPTOR_STEP)
-    inside = values[1 : 1 + rows, 1 : 1 + columns].reshape(rows * columns, -1)
-    flat = dense(inside, weights["descriptor"][0, 0], weights["descriptor_bias"])
-    return flat.reshape(rows, columns, DESCRIPTOR_SIZE)
+    over_rows(read_out, len(descriptor))
+    return Edges(sides, descriptor, tuple(inside(outputs[i]).copy() for i in CONTEXT_LAYERS))
 
 
-def _sigmoid(start: int, stop: int, logits: Array) -> None:
-    part = logits[start:stop]
-    part *= np.float32(0.5)
-    np.tanh(part, out=part)
-    part += 1
-    part *= np.float32(0.5)
+@functools.lru_cache(1)
+def _network(contents: Contents) -> UNet:
+    return UNet(LAYERS, contents.weights)
 
 
 @jit
@@ -141,29 +122,41 @@ def _gather_blocks(start: int, stop: int, colours: Array, out: Array) -> None:
 
 
 @jit
-def _add_enlarged(start: int, stop: int, coarse: Array, fine: Array) -> None:
-    channels = fine.shape[2]
-    for y in range(start, stop):
-        for x in range(fine.shape[1] - SPARE):
-            source = ((y // 2 + 1) * coarse.shape[1] + x // 2 + 1) * channels
-            target = ((y + 1) * fine.shape[1] + x + 1) * channels
-            for at in range(0, channels, WIDTH):
-                store(fine, target + at, load(fine, target + at) + load(coarse, source + at))
+def _project(top: int, values: Array, matrix: Array, bias: Array, out: Array) -> None:
+    """A 1 × 1 convolution to eight outputs, of as much of a framed map as fills `out`."""
+    rows, columns, _ = out.shape
+    for row in range(rows):
+        for column in range(columns):
+            even, odd, here = load(bias, 0), splat(0.0), values[top + row + 1, column + 1]
+            for pair in range(len(here) // 2):
+                even += load(matrix, WIDTH * 2 * pair) * splat(here[2 * pair])
+                odd += load(matrix, WIDTH * (2 * pair + 1)) * splat(here[2 * pair + 1])
+            store(out, WIDTH * (row * columns + column), even + odd)
 
 
 @jit
-def _side_logits(
-    start: int, stop: int, values: Array, matrix: Array, bias: Array, out: Array
-) -> None:
-    """Each block's eight outputs are ordered by (right or below, row, column) of its pixels."""
-    logits = np.empty(SIDES_A_BLOCK, np.float32)
-    for row in range(start, stop):
-        for column in range(np.uint32(values.shape[1] - SPARE)):
-            even, odd, here = load(bias, 0), splat(0.0), values[row + 1, column + 1]
-            for channel in range(0, _LAST_CHANNELS, 2):
-                even += load(matrix, SIDES_A_BLOCK * channel) * splat(here[channel])
-                odd += load(matrix, SIDES_A_BLOCK * (channel + 1)) * splat(here[channel + 1])
-            store(logits, 0, even + odd)
-            for index in range(SIDES_A_BLOCK):
-                downwards, dy, dx = index >> 2, index >> 1 & 1, index & 1
-                out[downwards, np.uint32(2 * row + dy), np.uint32(2 * column + dx)] = logits[index]
+def _spread_strengths(top: int, logits: Array, sides: Array) -> None:
+    """Each block's eight logits are ordered by (right or below, row, column) of its pixels."""
+    _, height, width = sides.shape
+    for at in range(0, logits.size, WIDTH):
+        store(logits, at, _logistic(load(logits, at)))
+    for y in range(2 * top, min(2 * (top + len(logits)), height)):
+        for downwards in range(2):
+            blocks, first = logits[y // 2 - top], 4 * downwards + 2 * (y % 2)
+            line = sides[downwards, y]
+            for x in range(width):
+                line[x] = blocks[np.uint64(x >> 1), np.uint64(first + (x & 1))]
+
+
+@jit(inline=True)
+def _logistic(logits: Any) -> Any:
+    """1 / (1 + exp(-x)) for a vector: the series of exp(-x / 32) - 1, then five doublings."""
+    one, two = splat(1), splat(2)
+    small = smaller(larger(logits, splat(-_SUREST_LOGIT)), splat(_SUREST_LOGIT)) * splat(-1 / 32)
+    less_one = splat(0)
+    for power in range(7, 0, -1):
+        term = small * splat(1 / power)
+        less_one = term + term * less_one
+    for _ in range(5):
+        less_one *= less_one + two
+    return one / (less_one + two)

@@ -4,13 +4,19 @@ The unit of length is the root of the image's area, so areas are shares of the i
 depends on its size. Positions are measured from the image's centre, x to the right and y down.
 """
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from cutline.core.errors import CutlineError
+from cutline.core.graph import add_rows, contracted_edges
 from cutline.core.regions import Regions
 from cutline.kernels.arrays import Array, kernel_array
 from cutline.kernels.jit import jit
 from cutline.kernels.simd import WIDTH, load, store
+from cutline.kernels.threads import together
 from cutline.methods.auto.edge_network import DESCRIPTOR_SIZE, DESCRIPTOR_STEP, Edges
 from cutline.solvers.rounds import Clusters
 
@@ -46,10 +52,19 @@ def superpixel_sums(superpixels: Regions, colours: Array, edges: Edges) -> Clust
     colours, descriptor = (kernel_array(v, np.float32) for v in (colours, edges.descriptor))
     if colours.shape != (*labels.shape, 3) or edges.sides.shape != (2, *labels.shape):
         raise CutlineError("The regions, colours and edges must be of one size.")
-    region_sums = _region_sums(labels, count, colours, edges.sides, descriptor)
-    tails, heads, side_rows = _border_sides(labels, colours, edges.sides)
-    by_pixel_side = Clusters(tails, heads, region_sums, side_rows)
-    return by_pixel_side.contracted(np.arange(count, dtype=np.int32), count)
+
+    def borders() -> tuple[Array, Array, Array]:
+        tails, heads, side_rows = _border_sides(labels, colours, edges.sides)
+        each_alone = np.arange(count, dtype=np.int32)
+        tails, heads, border_of = contracted_edges(tails, heads, each_alone, count)
+        return tails, heads, add_rows(side_rows, border_of, len(tails))
+
+    tasks: list[Callable[[], Any]] = [
+        functools.partial(_region_sums, labels, count, colours, edges.sides, descriptor),
+        borders,
+    ]
+    region_sums, (tails, heads, border_sums) = together(tasks)
+    return Clusters(tails, heads, region_sums, border_sums)
 
 
 @jit(inline=True)

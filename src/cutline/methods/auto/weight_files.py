@@ -19,13 +19,13 @@ import numpy as np
 
 from cutline.core.errors import CutlineError
 from cutline.kernels.arrays import Array
+from cutline.kernels.layers import aligned
 
 FOLDER = Path(__file__).parent / "weights"
 
 Weights = Mapping[str, Array]
 
 _RECORD = "fitted_with"
-_CACHE_LINE_BYTES = 64
 _WAY_OUT = "Reinstall cutline or, if you changed a network, run `python -m training`."
 
 # The last is the one in use.
@@ -59,7 +59,11 @@ class WeightFile:
 
     def load(self) -> Weights:
         """The float32 arrays by layer name. A file is read and checked once."""
-        return _read(self, _folders[-1]).weights
+        return self.contents().weights
+
+    def contents(self) -> "Contents":
+        """The same object for as long as the weights are, so it can key a cache."""
+        return _read(self, _folders[-1])
 
     def save(self, weights: Weights, folder: Path) -> None:
         """Write the weights, as fitted on top of the others that this folder holds."""
@@ -77,13 +81,13 @@ class WeightFile:
 
 
 @dataclass(frozen=True, eq=False)
-class _Contents:
+class Contents:
     weights: Weights
     digest: str
 
 
 @functools.cache
-def _read(file: WeightFile, folder: Path) -> _Contents:
+def _read(file: WeightFile, folder: Path) -> Contents:
     path = file.path(folder)
     try:
         with path.open("rb") as stream, np.load(stream, allow_pickle=False) as entries:
@@ -104,7 +108,7 @@ def _read(file: WeightFile, folder: Path) -> _Contents:
                 f"The weights in {path} were fitted on top of another "
                 f"{base.path(folder).name} than the one beside them. {_WAY_OUT}"
             )
-    return _Contents({layer: _aligned(values) for layer, values in halves.items()}, _digest(halves))
+    return Contents({layer: _aligned(values) for layer, values in halves.items()}, _digest(halves))
 
 
 def _digest(halves: Weights) -> str:
@@ -117,9 +121,6 @@ def _digest(halves: Weights) -> str:
 
 
 def _aligned(values: Array) -> Array:
-    """A float32 copy that starts on a cache line, since a wide load across two costs double."""
-    room = np.empty(values.size + _CACHE_LINE_BYTES, np.float32)
-    start = -room.ctypes.data % _CACHE_LINE_BYTES // room.itemsize
-    copy = room[start : start + values.size].reshape(values.shape)
+    copy = aligned(values.shape)
     copy[...] = values
     return copy

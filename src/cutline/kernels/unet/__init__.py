@@ -1,0 +1,1 @@
+"""Runs the U-shaped convolutional networks, each of which is a table of layers."""
