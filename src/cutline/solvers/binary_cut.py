@@ -30,14 +30,12 @@ class BinaryProblem:
         graph = self.graph
         if not constraints.shape == self.unary.shape == (graph.nodes,):
             raise CutlineError("Expected one constraint and one unary term for each node.")
-        weights, unary = (
-            kernel_array(graph.weights, np.float64),
-            kernel_array(self.unary, np.float64),
-        )
-        *edges, left = _fix(
-            graph.tails, graph.heads, weights, unary, kernel_array(constraints, np.int8)
-        )
-        return BinaryProblem(Graph(len(left), *edges), left)
+        constraints = kernel_array(constraints, np.int8)
+        free = constraints == FREE
+        numbers, left = np.cumsum(free, dtype=np.int32) - 1, self.unary[free].astype(float)
+        edges = graph.tails.copy(), graph.heads.copy(), graph.weights.astype(float)
+        kept = _fix(constraints, numbers, *edges, left)
+        return BinaryProblem(Graph(len(left), *(values[:kept] for values in edges)), left)
 
     def solve(self) -> Array:
         """bool (nodes,): the smallest best choice. Weights are rounded to about 15 digits."""
@@ -77,25 +75,17 @@ def seeded_cut(graph: Graph, seeds: Array, leftover: int) -> Array:
 
 @jit
 def _fix(
-    tails: Array, heads: Array, weights: Array, unary: Array, constraints: Array
-) -> tuple[Array, Array, Array, Array]:
-    number, left = np.empty(len(constraints), np.int32), np.empty(len(constraints))
-    count = kept = 0
-    for node in range(len(constraints)):
-        if constraints[node] == FREE:
-            number[node], left[count] = count, unary[node]
-            count += 1
-    new_tails, new_heads = np.empty(len(tails), np.int32), np.empty(len(tails), np.int32)
-    new_weights = np.empty(len(tails))
+    constraints: Array, numbers: Array, tails: Array, heads: Array, weights: Array, unary: Array
+) -> int:
+    """Move the edges between free nodes to the front, under their `numbers`, and count them."""
+    kept = 0
     for edge in range(len(tails)):
-        tail, head = tails[edge], heads[edge]
+        tail, head, weight = tails[edge], heads[edge], weights[edge]
         if constraints[tail] == FREE and constraints[head] == FREE:
-            new_tails[kept] = number[tail]
-            new_heads[kept] = number[head]
-            new_weights[kept] = weights[edge]
+            tails[kept], heads[kept], weights[kept] = numbers[tail], numbers[head], weight
             kept += 1
         elif constraints[tail] == FREE:
-            left[number[tail]] += constraints[head] * weights[edge]
+            unary[numbers[tail]] += constraints[head] * weight
         elif constraints[head] == FREE:
-            left[number[head]] += constraints[tail] * weights[edge]
-    return new_tails[:kept], new_heads[:kept], new_weights[:kept], left[:count]
+            unary[numbers[head]] += constraints[tail] * weight
+    return kept

@@ -40,7 +40,6 @@ class PixelFeature(Feature):
 
 FEATURE_NAMES = names_of(PixelFeature)
 
-_BAND_RADIUS = 4
 _LIGHTNESS_BINS, _CHROMA_BINS = 16, 32
 _COLOUR_BINS = _LIGHTNESS_BINS * _CHROMA_BINS**2
 _RING_SIZE = 8
@@ -52,17 +51,22 @@ _RINGS = np.rint(
         for radius, turn in ((1.3, 0), (3.6, 0.4), (8, 0))
         for angle in _ANGLES
     ]
-).astype(np.int32)
+).astype(np.int64)
+_REACH = int(_RINGS.max())
 
 
 @dataclass(frozen=True, eq=False)
 class PixelData:
-    """Lab colours, each one's histogram bin, the strengths of pixel sides, and where data is."""
+    """Lab colours, each one's histogram bin, the strengths of pixel sides, and where data is.
+
+    `histogram` counts the pixels with data in each bin.
+    """
 
     colours: Array
     bins: Array
     sides: Array
     valid: Array
+    histogram: Array
 
     @classmethod
     def of(cls, colours: Array, sides: Array, valid: Array) -> "PixelData":
@@ -70,7 +74,8 @@ class PixelData:
         if colours.shape != (*valid.shape, 3) or sides.shape != (2, *valid.shape):
             raise CutlineError("The colours, sides and validity mask must be of one size.")
         over_rows(_colour_bins, len(bins), colours, bins)
-        return cls(colours, bins, kernel_array(sides, np.float32), kernel_array(valid, bool))
+        sides, valid = kernel_array(sides, np.float32), kernel_array(valid, bool)
+        return cls(colours, bins, sides, valid, np.bincount(bins[valid], minlength=_COLOUR_BINS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,20 +93,44 @@ def outline_band(image: PixelData, margins: Array) -> Band:
     if margins.shape != image.valid.shape:
         raise CutlineError("Expected a margin for each pixel.")
     margins = kernel_array(margins, np.float32)
-    in_band = np.abs(margins) <= DOUBTFUL
-    counts = _mark_outline(margins, image.bins, image.valid, in_band)
+    mask = margins > 0
+    in_band = _near_outline(mask) | (margins >= -DOUBTFUL) & (margins <= DOUBTFUL)
     pixels = np.flatnonzero(in_band & image.valid)
-
-    # The added counts keep a ratio moderate for a rare colour or a small mask.
-    outside, inside = (counts + 0.5) / (counts.sum(axis=1, keepdims=True) + 50)
-    log_ratios = np.log(inside / outside).clip(-6, 6).astype(np.float32)
-    bhattacharyya = np.sqrt(counts[0] * counts[1] / (counts.sum(axis=1) + 1).prod()).sum()
+    log_ratios, overlap = _colour_evidence(image, mask)
 
     features = np.empty((len(pixels), len(PixelFeature)), np.float32)
     inputs = pixels, margins, image.colours, image.bins, log_ratios, image.sides
     over_rows(_pixel_features, len(pixels), *inputs, features)
-    features[:, PixelFeature.COLOUR_OVERLAP] = np.sqrt(bhattacharyya)
+    features[:, PixelFeature.COLOUR_OVERLAP] = overlap
     return Band(image, margins, pixels, features)
+
+
+def _near_outline(mask: Array) -> Array:
+    """Where a side between the mask and the rest is within four pixels, along both axes."""
+    near = np.zeros(mask.shape, bool)
+    near[:, :-1] = mask[:, :-1] != mask[:, 1:]
+    near[:-1] |= mask[:-1] != mask[1:]
+    for lines in (near, near.T):
+        # A side follows its pixel, so the band reaches four pixels on and three back.
+        for shift in (1, 2, 1):
+            lines[shift:] |= lines[:-shift]
+        for shift in (1, 2):
+            lines[:-shift] |= lines[shift:]
+    return near
+
+
+def _colour_evidence(image: PixelData, mask: Array) -> tuple[Array, float]:
+    """Each bin's `COLOUR_LOG_RATIO`, and the `COLOUR_OVERLAP`."""
+    used = np.flatnonzero(image.histogram > 0)
+    inside = np.bincount(image.bins[mask & image.valid], minlength=_COLOUR_BINS)[used]
+    outside = image.histogram[used] - inside
+    inside_area, outside_area = inside.sum(), outside.sum()
+    # The added counts keep a ratio moderate for a rare colour or a small mask.
+    ratios = (inside + 0.5) / (outside + 0.5) * ((outside_area + 50) / (inside_area + 50))
+    log_ratios = np.zeros(_COLOUR_BINS, np.float32)
+    log_ratios[used] = np.log(ratios).clip(-6, 6)
+    bhattacharyya = np.sqrt(inside * outside / ((inside_area + 1) * (outside_area + 1))).sum()
+    return log_ratios, np.sqrt(bhattacharyya)
 
 
 @jit
@@ -117,26 +146,6 @@ def _colour_bins(start: int, stop: int, colours: Array, out: Array) -> None:
             out[y, x] = index
 
 
-@jit
-def _mark_outline(margins: Array, bins: Array, valid: Array, in_band: Array) -> Array:
-    """Add the pixels near the outline to the band, and count the colours outside and inside."""
-    height, width = margins.shape
-    counts = np.zeros((2, _COLOUR_BINS), np.int64)
-    for y in range(height):
-        row, below = margins[y], margins[min(y + 1, height - 1)]
-        for x in range(np.uint32(width)):
-            inside = row[x] > 0
-            counts[np.uint32(inside), bins[y, x]] += valid[y, x]
-            inside_to_the_right = row[np.uint32(min(x + 1, width - 1))] > 0
-            if inside != inside_to_the_right or inside != (below[x] > 0):
-                top, bottom = max(y + 1 - _BAND_RADIUS, 0), min(y + 1 + _BAND_RADIUS, height)
-                left, right = max(x + 1 - _BAND_RADIUS, 0), min(x + 1 + _BAND_RADIUS, width)
-                for near in range(top, bottom):
-                    for column in range(left, right):
-                        in_band[near, np.uint32(column)] = True
-    return counts
-
-
 @jit(fastmath=True)
 def _pixel_features(
     start: int,
@@ -150,9 +159,10 @@ def _pixel_features(
     out: Array,
 ) -> None:
     height, width = margins.shape
-    one = np.float32(1)
+    one, flat_margins, flat_colours = np.float32(1), margins.ravel(), colours.ravel()
     for index in range(start, stop):
-        y, x = divmod(pixels[index], width)
+        pixel = pixels[index]
+        y, x = divmod(pixel, width)
         row, lightness, a, b = out[index], colours[y, x, 0], colours[y, x, 1], colours[y, x, 2]
         margin = margins[y, x]
         row[PixelFeature.MARGIN.value] = margin / (one + abs(margin) / np.float32(5))
@@ -161,15 +171,22 @@ def _pixel_features(
             sides[0, y, x], sides[1, y, x], sides[0, y, max(x - 1, 0)], sides[1, max(y - 1, 0), x]
         )
         like_inside = like_outside = np.float32(1e-4)
+        near_frame = min(y, x, height - 1 - y, width - 1 - x) < _REACH
         for ring in range(3):
             votes = weighted = weights = np.float32(0)
             for step in range(_RING_SIZE * ring, _RING_SIZE * (ring + 1)):
-                v = np.uint32(min(max(y + _RINGS[step, 0], 0), height - 1))
-                u = np.uint32(min(max(x + _RINGS[step, 1], 0), width - 1))
-                chroma = (colours[v, u, 1] - a) ** 2 + (colours[v, u, 2] - b) ** 2
-                gap = (colours[v, u, 0] - lightness) ** 2 + np.float32(3) * chroma
-                weight = (one / (one + gap * np.float32(0.012))) ** 2
-                vote = margins[v, u] / (one + abs(margins[v, u]))
+                down, right = _RINGS[step, 0], _RINGS[step, 1]
+                if near_frame:
+                    down = min(max(down, -y), height - 1 - y)
+                    right = min(max(right, -x), width - 1 - x)
+                there = pixel + down * width + right
+                l_gap = flat_colours[np.uint64(3 * there)] - lightness
+                a_gap = flat_colours[np.uint64(3 * there + 1)] - a
+                b_gap = flat_colours[np.uint64(3 * there + 2)] - b
+                gap = l_gap * l_gap + np.float32(3) * (a_gap * a_gap + b_gap * b_gap)
+                likeness = one / (one + gap * np.float32(0.012))
+                theirs = flat_margins[np.uint64(there)]
+                weight, vote = likeness * likeness, theirs / (one + abs(theirs))
                 votes, weighted, weights = votes + vote, weighted + weight * vote, weights + weight
                 if ring:
                     like_inside = max(like_inside, weight * vote)

@@ -1,6 +1,7 @@
 """The default cut: a fitted network on superpixels, then a minimum cut on the outline's pixels."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cutline.core.image import Image
 from cutline.core.segmentation import Segmentation
 from cutline.core.strokes import BACKGROUND, Strokes
 from cutline.kernels.arrays import Array
+from cutline.kernels.threads import together
 from cutline.methods.auto.cut.close_up import close_up_box, strokes_within, window_of
 from cutline.methods.auto.cut.detail import cut_in_detail
 from cutline.methods.auto.cut.logits import (
@@ -30,7 +32,7 @@ from cutline.regions.reduction import Reduction
 from cutline.regions.sharpening import sharpened
 from cutline.solvers.binary_cut import BinaryProblem
 
-_SUPERPIXELS, _LEAST_SUPERPIXEL_AREA = 1200, 16
+SUPERPIXELS, _LEAST_SUPERPIXEL_AREA = 1200, 16
 # The hierarchy only feeds features here, so a rough and quick one will do.
 _SHARE_A_ROUND = 0.25
 _MOST_CLASSES = 1000
@@ -44,16 +46,22 @@ def prepare(image: Image) -> Cutter:
 class PreparedImage:
     """An image, or a crop of one, with all the work done that marks do not change."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, superpixels: int = SUPERPIXELS) -> None:
         self.reduction = Reduction.to(image, WORK_PIXELS)
         valid = self.reduction.small.has_data
-        count = int(np.clip(np.count_nonzero(valid) // _LEAST_SUPERPIXEL_AREA, 1, _SUPERPIXELS))
+        count = int(np.clip(np.count_nonzero(valid) // _LEAST_SUPERPIXEL_AREA, 1, superpixels))
         start = Oversegmentation.of(self.reduction.small, count)
         self.superpixels, sums = start.superpixels, start.sums
-        costs = merge_costs(sums)
-        hierarchy = merge_hierarchy(self.superpixels, sums, _SHARE_A_ROUND)
+        found: list[Any] = together(
+            [
+                lambda: merge_hierarchy(self.superpixels, sums, _SHARE_A_ROUND),
+                lambda: merge_costs(sums),
+                lambda: PixelData.of(start.colours, start.edges.sides, valid),
+            ]
+        )
+        hierarchy, costs = found[:2]
+        self.pixel_data: PixelData = found[2]
         self.network = GraphNetwork.of(start, costs, hierarchy)
-        self.pixel_data = PixelData.of(start.colours, start.edges.sides, valid)
         self._graph, appearance = self.network.features.graph, self.network.features.appearance
         self._islands = self._graph.components()[0]
         self._strip_regions = strip_regions(image.shape, self._graph, hierarchy, appearance)
@@ -109,8 +117,8 @@ class PreparedImage:
     def _mask(self, margins: Array, fixed: Array, class_id: int) -> Array:
         """The superpixels of positive margin, with their outline redrawn by a minimum cut."""
         band = outline_band(self.pixel_data, self.superpixels.paint(margins))
-        unary = unary_terms(band)
-        pairwise, links_to_settled = pairwise_terms(band)
+        terms: list[Any] = together([lambda: unary_terms(band), lambda: pairwise_terms(band)])
+        unary, (pairwise, links_to_settled) = terms
         problem = BinaryProblem(pairwise, unary + links_to_settled)
         mask = band.margins > 0
         mask.ravel()[band.pixels] = problem.solve_with(hard_constraints(band, fixed, class_id))

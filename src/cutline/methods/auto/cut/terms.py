@@ -36,11 +36,15 @@ def pairwise_terms(band: Band) -> tuple[Graph, Array]:
     Pixels beyond the band are settled, so a link to one acts as a unary term. The second result
     is each pixel's sum of these: positive for links into the mask, negative for links out of it.
     """
-    image = band.image
-    tails, heads, weights, to_settled = _links(
-        band.pixels, band.margins, image.colours, image.sides, image.valid
-    )
-    return Graph(len(band.pixels), tails, heads, weights), to_settled
+    image, count = band.image, len(band.pixels)
+    # Each band pixel's index plus 1, and 0 beyond the band.
+    numbers = np.zeros(band.margins.shape, np.int32)
+    numbers.ravel()[band.pixels] = np.arange(1, count + 1)
+    tails, heads = np.empty((2, 2 * count), np.int32)
+    weights, to_settled = np.empty(2 * count), np.zeros(count)
+    inputs = band.pixels, numbers, band.margins, image.colours, image.sides, image.valid
+    made = _links(*inputs, tails, heads, weights, to_settled)
+    return Graph(count, tails[:made], heads[:made], weights[:made]), to_settled
 
 
 def hard_constraints(band: Band, fixed: Array, class_id: int) -> Array:
@@ -51,34 +55,38 @@ def hard_constraints(band: Band, fixed: Array, class_id: int) -> Array:
     return constraints
 
 
-@jit(fastmath=True)
+@jit
 def _links(
-    pixels: Array, margins: Array, colours: Array, sides: Array, valid: Array
-) -> tuple[Array, Array, Array, Array]:
-    height, width = margins.shape
-    # Each band pixel's index plus 1, and 0 beyond the band.
-    numbers, to_settled = np.zeros((height, width), np.int32), np.zeros(len(pixels))
-    for index in range(len(pixels)):
-        numbers.reshape(-1)[pixels[index]] = index + 1
-    tails, heads = np.empty(2 * len(pixels), np.int32), np.empty(2 * len(pixels), np.int32)
-    weights, made = np.empty(2 * len(pixels)), 0
+    pixels: Array,
+    numbers: Array,
+    margins: Array,
+    colours: Array,
+    sides: Array,
+    valid: Array,
+    tails: Array,
+    heads: Array,
+    weights: Array,
+    to_settled: Array,
+) -> int:
+    """Fill the last four, and return the number of links."""
+    (height, width), made = margins.shape, 0
     for index in range(len(pixels)):
         y, x = divmod(pixels[index], width)
         for vertical, v, u in ((0, y, x + 1), (1, y + 1, x), (0, y, x - 1), (1, y - 1, x)):
-            if (
-                0 <= v < height
-                and 0 <= u < width
-                and valid[v, u]
-                and not 0 < numbers[v, u] <= index  # an earlier pixel has made this link
-            ):
-                colour_gap = 0.0
-                for band in range(3):
-                    colour_gap += (colours[y, x, band] - colours[v, u, band]) ** 2
-                strength = sides[vertical, min(y, v), min(x, u)]
-                weight = (1 - strength) ** 3 / (1 + 0.01 * colour_gap)
-                if numbers[v, u]:
-                    tails[made], heads[made], weights[made] = index, numbers[v, u] - 1, weight
-                    made += 1
-                else:
-                    to_settled[index] += weight if margins[v, u] > 0 else -weight
-    return tails[:made], heads[:made], weights[:made], to_settled
+            if not (0 <= v < height and 0 <= u < width and valid[v, u]):
+                continue
+            number = numbers[v, u]
+            if 0 < number <= index:
+                continue  # an earlier pixel has made this link
+            colour_gap = 0.0
+            for band in range(3):
+                gap = colours[y, x, band] - colours[v, u, band]
+                colour_gap += gap * gap
+            weakness = 1.0 - sides[vertical, min(y, v), min(x, u)]
+            weight = weakness * weakness * weakness / (1 + 0.01 * colour_gap)
+            if number:
+                tails[made], heads[made], weights[made] = index, number - 1, weight
+                made += 1
+            else:
+                to_settled[index] += weight if margins[v, u] > 0 else -weight
+    return made
