@@ -2,24 +2,29 @@
 
 python -m benchmarks.scale defaults   # each auto at 1, 10 and 12 megapixels
 python -m benchmarks.scale methods    # every method at 12 megapixels
-python -m benchmarks.scale tiles      # apply at 32,768² and segment at 16,384²
+python -m benchmarks.scale tiles      # apply at 32,768², or a side given, and segment at half that
 python -m benchmarks.scale texture    # apply with a texture model at 32,768², or a side given
 python -m benchmarks.scale objects    # a million objects at 16,384², or a side given
 python -m benchmarks.scale stack      # apply on 25 and 400 planes of 512²
 python -m benchmarks.scale start      # the command line from a cold and a warm start
+python -m benchmarks.scale folders    # images a second on 40 small photos, or a count given
 """
 
+import contextlib
 import itertools
+import json
 import multiprocessing
 import os
 import resource
 import subprocess
 import sys
 import tempfile
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import PIL.Image
@@ -126,7 +131,7 @@ def command(*args: object) -> float:
     return timed(app, [*map(str, args)], standalone_mode=False)[1]
 
 
-def tiles() -> None:
+def tiles(side: int = 32_768) -> None:
     from skimage.data import immunohistochemistry
 
     table = Table(
@@ -142,20 +147,20 @@ def tiles() -> None:
         folder, marks = Path(name), np.zeros((512, 512), np.uint8)
         marks[20:25, 20:150], marks[400:405, 330:480] = 1, 2
         cutline.learn([immunohistochemistry()], [marks]).save(folder / "model.json")
-        write_slide(slide := folder / "slide.tif", 32_768)
+        write_slide(slide := folder / "slide.tif", side)
         spent, peak = apart(command, "apply", folder / "model.json", slide, "-o", folder / "out")
-        table.add("apply", 32_768, spent, read_through(slide), peak, "")
-        write_slide(slide, 16_384)
+        table.add("apply", side, spent, read_through(slide), peak, "")
+        write_slide(slide, side // 2)
         spent, peak = apart(command, "segment", slide, "-o", folder / "labels.tif")
         labels = tifffile.imread(folder / "labels.tif")
         shares = (labels[:, 1:] != labels[:, :-1]).mean(axis=0) + (labels[1:] != labels[:-1]).mean(
             axis=1
         )
-        edges = np.arange(1024, 16_384, 1024) - 1
+        edges = np.arange(1024, side // 2, 1024) - 1
         beside = shares[edges[:, None] + np.r_[-24:-4, 5:25]].mean()
         table.add(
             "segment",
-            16_384,
+            side // 2,
             spent,
             read_through(slide),
             peak,
@@ -223,17 +228,67 @@ def stack() -> None:
 
 
 def start() -> None:
-    table = Table("whole processes", "command", "ms")
+    """Whole processes, from an empty cache and then from a full one, in turn with the yardstick."""
+    table = Table("whole processes", "command", "ms", "cores used", "times `import numba`")
     with tempfile.TemporaryDirectory() as folder:
         cut = "cut", sample.PHOTO, "--object", "290,110", "-o", Path(folder, "mask.png")
-        for name, args in (("--help", ["--help"]), ("cut, compiling", cut), ("cut again", cut)):
-            line = [sys.executable, "-m", "cutline", *args]
-            variables = os.environ | {"NUMBA_CACHE_DIR": folder}
-            table.add(
-                name, timed(subprocess.run, line, env=variables, check=True, capture_output=True)[1]
-            )
+
+        def run(*args: Any) -> tuple[float, float]:
+            line, variables = [sys.executable, *args], os.environ | {"NUMBA_CACHE_DIR": folder}
+            before = sum(os.times()[2:4])
+            spent = timed(subprocess.run, line, env=variables, check=True, capture_output=True)[1]
+            return spent, 1000 * (sum(os.times()[2:4]) - before) / spent
+
+        first = run("-m", "cutline", *cut)
+        lines = ("-c", "import numba"), ("-m", "cutline", "--help"), ("-m", "cutline", *cut)
+        rounds = [[run(*line) for line in lines] for _ in range(7)]
+    names = "import numba", "--help", "each later cut", "the first cut"
+    rows = [*np.median(rounds, axis=0), first]
+    for name, (spent, cores) in zip(names, rows, strict=True):
+        table.add(name, spent, f"{cores:.1f}", f"{spent / rows[0][0]:.1f}")
+
+
+def write_photos(folder: Path, count: int) -> None:
+    """Crops of the demo photo, of 560 × 372 pixels, and a COCO file with two boxes on each."""
+    folder.mkdir()
+    photo, images, boxes = PIL.Image.open(sample.PHOTO), [], []
+    for n in range(count):
+        x, y = n % 40, n % 13
+        photo.crop((x, y, x + 560, y + 372)).save(folder / f"{n}.jpg", quality=90)
+        images.append({"id": n, "file_name": f"{n}.jpg", "width": 560, "height": 372})
+        for box in ([168 - x, 14 - y, 246, 290], [320 - x, 225 - y, 85, 105]):
+            boxes.append({"id": len(boxes), "image_id": n, "category_id": 1, "bbox": box})
+    coco = {"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "thing"}]}
+    folder.with_suffix(".json").write_text(json.dumps(coco))
+
+
+def folders(count: int = 40) -> None:
+    """Each command on a folder of small photos, on all cores and on one, once it has started."""
+    columns = "command", "images a second", "share of the cores", "on one thread", "speed-up"
+    table = Table(f"{count} small photos, {thread_count()} cores", *columns)
+    with tempfile.TemporaryDirectory() as name:
+        cutline.learn([cutline.read_image(sample.PHOTO)], [sample.strokes().marks]).save(
+            model := Path(name, "model.json")
+        )
+
+        def run(line: str, photos: int, threads: int) -> tuple[float, float]:
+            write_photos(folder := Path(tempfile.mkdtemp(dir=name), "photos"), photos)
+            args = [word.format(folder=folder, model=model) for word in line.split()]
+            setting = mock.patch.dict(os.environ, CUTLINE_THREADS=str(threads))
+            with setting, contextlib.redirect_stdout(None):
+                before, seconds = time.process_time(), command(*args) / 1000
+            return photos / seconds, (time.process_time() - before) / seconds / threads
+
+        for label, line in {
+            "segment": "segment {folder} -o {folder}-out",
+            "apply": "apply {model} {folder} -o {folder}-out",
+            "import --cut-boxes": "import {folder} --from {folder}.json --cut-boxes",
+        }.items():
+            run(line, 2, thread_count())
+            (rate, share), (alone, _) = run(line, count, thread_count()), run(line, count, 1)
+            table.add(label, f"{rate:.1f}", f"{share:.0%}", f"{alone:.1f}", f"{rate / alone:.2f}")
 
 
 if __name__ == "__main__":
-    runs: list[Callable[..., None]] = [defaults, methods, tiles, texture, objects, stack, start]
-    {run.__name__: run for run in runs}[sys.argv[1]](*map(int, sys.argv[2:]))
+    runs: list[Callable[..., None]] = [defaults, methods, tiles, texture, objects, stack]
+    {run.__name__: run for run in [*runs, start, folders]}[sys.argv[1]](*map(int, sys.argv[2:]))

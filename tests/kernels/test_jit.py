@@ -45,15 +45,29 @@ def fail(*args):
 Path.write_bytes = fail
 import kernel
 """
+# Permissions do not stop the superuser, so Numba's trial of each folder is made to fail.
+READ_ONLY = """
+import os, tempfile
+
+trial = tempfile.TemporaryFile
+
+def refuse(dir):
+    if os.path.dirname(os.path.dirname(dir)) != tempfile.gettempdir():
+        raise OSError(30, "Read-only file system")
+    return trial(dir=dir)
+
+tempfile.TemporaryFile = refuse
+import kernel
+"""
 
 
 def test_a_failed_cache_write_leaves_no_stale_code(tmp_path):
     (tmp_path / "helper.py").write_text(HELPER.format(factor=2, offset=0))
     (tmp_path / "kernel.py").write_text(KERNEL)
-    assert python(tmp_path, "kernel.py") == "2 compiled"
+    assert python(tmp_path, "-c", "import kernel") == "2 compiled"
     (tmp_path / "kernel.py").write_text(KERNEL.replace("+ OFFSET", "+ OFFSET + 100"))
     assert python(tmp_path, "-c", FULL_DISK) == "102 compiled"
-    assert python(tmp_path, "kernel.py") == "102 compiled"
+    assert python(tmp_path, "-c", "import kernel") == "102 compiled"
 
 
 @pytest.mark.parametrize("source", [KERNEL, THROUGH_THE_MODULE], ids=["name", "module.name"])
@@ -74,6 +88,23 @@ def test_kernels_run_with_no_writable_cache_folder(tmp_path):
     blocked.touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert [python(tmp_path, "kernel.py", **homes) for _ in range(2)] == ["2 compiled"] * 2
+
+
+def test_a_cache_in_a_read_only_folder_is_still_read(tmp_path):
+    (tmp_path / "kernel.py").write_text(KERNEL)
+    (tmp_path / "helper.py").write_text(HELPER.format(factor=2, offset=0))
+    image = str(tmp_path / "image")
+    assert python(tmp_path, "-c", "import kernel", NUMBA_CACHE_DIR=image) == "2 compiled"
+    assert python(tmp_path, "-c", READ_ONLY, NUMBA_CACHE_DIR=image) == "2 cached"
+
+
+def test_a_damaged_entry_is_compiled_again(tmp_path):
+    (tmp_path / "kernel.py").write_text(KERNEL)
+    (tmp_path / "helper.py").write_text(HELPER.format(factor=2, offset=0))
+    python(tmp_path, "kernel.py", NUMBA_CACHE_DIR=str(tmp_path))
+    (entry,) = tmp_path.rglob("*.kernel.*.nbc")
+    entry.write_bytes(entry.read_bytes()[:500])
+    assert python(tmp_path, "kernel.py", NUMBA_CACHE_DIR=str(tmp_path)) == "2 compiled"
 
 
 def test_help_imports_neither_numba_nor_numpy(tmp_path):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from cutline.batch import compiling
 from cutline.cli import options
 from cutline.cli.progress import progress_bars
 from cutline.core.errors import CutlineError
@@ -66,7 +67,8 @@ def annotate(
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    serve(folder, port, announce)
+    with compiling.in_background("cut", "learn", "apply", "objects", "segment"):
+        serve(folder, port, announce)
 
 
 def import_(

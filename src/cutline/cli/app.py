@@ -1,24 +1,36 @@
 """The `cutline` command."""
 
+import gc
 import logging
-import os
-import signal
-import socket
 import sys
-import threading
-import time
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from cutline import __version__
+from cutline.batch import compiling
 from cutline.cli import annotate, apply, cut, demo, evaluate, learn, methods, options, segment
 from cutline.cli.compile import compile_
+from cutline.cli.process import keep_scipy_from_numba, stop_promptly_on_interrupt
 from cutline.core.errors import CutlineError
-from cutline.io.atomic import discard_unfinished
 
-_INTERRUPTED = 130
-_GRACE_SECONDS = 1.0
+
+class _Command(options.Command):
+    def invoke(self, context: Any) -> Any:
+        with compiling.side_by_side(*_jobs(str(self.name), context.params)):
+            return super().invoke(context)
+
+
+def _jobs(command: str, given: dict[str, Any]) -> list[str]:
+    """The jobs whose kernels a command will need, as `compiling` names them."""
+    if command == "demo":
+        return ["cut", "segment", "matte"]
+    job = "cut" if given.get("cut_boxes") else command
+    if given.get("method") not in (None, "auto", "sam"):
+        job += f":{given['method']}"
+    soft_edge = given.get("cutout") and not given["hard"]
+    return [job, *["matte"] * bool(soft_edge), *["objects"] * bool(given.get("objects"))]
+
 
 app = typer.Typer(
     add_completion=False,
@@ -41,7 +53,7 @@ for command in (
     methods.methods,
     compile_,
 ):
-    app.command(command.__name__.removesuffix("_"), cls=options.Command)(command)
+    app.command(command.__name__.removesuffix("_"), cls=_Command)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -65,27 +77,14 @@ def main() -> None:
     log.setLevel(logging.INFO)
     # What matters of a damaged file reaches the user as our own one sentence.
     logging.getLogger("tifffile").disabled = True
-    _stop_promptly_on_interrupt()
+    stop_promptly_on_interrupt()
+    keep_scipy_from_numba()
     try:
         app()
     except (CutlineError, OSError) as error:
         sys.exit(f"Error: {error}")
     except MemoryError:
         sys.exit("Error: There is not enough memory; close other programs or use a smaller image.")
-
-
-def _stop_promptly_on_interrupt() -> None:
-    """Python sees Ctrl-C only between kernels, so a watcher ends a process that is inside one."""
-    receiver, sender = socket.socketpair()
-    sender.setblocking(False)
-    signal.set_wakeup_fd(sender.fileno())
-
-    def watch() -> None:
-        with receiver, sender:
-            while receiver.recv(1)[0] != signal.SIGINT:
-                pass
-            time.sleep(_GRACE_SECONDS)
-            discard_unfinished()
-            os._exit(_INTERRUPTED)
-
-    threading.Thread(target=watch, daemon=True).start()
+    finally:
+        # Python would otherwise take Numba's objects apart one by one before it exits.
+        gc.freeze()

@@ -13,9 +13,9 @@ def compile_(
     ] = False,
 ) -> None:
     """Compile all jobs now, for a container or a cluster's workers."""
-    from cutline.batch.compiling import rehearsals, rehearse
+    from cutline.batch.compiling import DEFAULTS, compile_all, listed_calls
 
-    chosen = rehearsals(defaults)
+    calls = listed_calls(DEFAULTS if defaults else None)
     with progress_bars() as bar:
-        list(bar(rehearse(chosen), "Compiling", len(chosen)))
+        list(bar(compile_all(calls), "Compiling", len(calls)))
     typer.echo("The jobs are compiled for this kind of processor.")

@@ -13,4 +13,5 @@ def kernel_array(values: ArrayLike, dtype: DTypeLike) -> Array:
 
     Each other dtype, layout or read-only flag would compile a kernel once more.
     """
-    return np.require(np.asarray(values), dtype, ["C", "W", "A"])
+    array = np.asarray(values, dtype, order="C")
+    return array if array.flags.carray else array.copy()

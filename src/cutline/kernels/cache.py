@@ -153,7 +153,7 @@ def _fingerprint(function: Any) -> bytes:
     """Hash the function's file, the decorator, and all that the function reaches by globals."""
     digest = hashlib.sha256(source_digest(function) + numba.__version__.encode())
     digest.update(_file_digest(Path(__file__).with_name("jit.py")))
-    for used in _globals_used(function):
+    for used in globals_used(function):
         helper = getattr(used, "__wrapped__", None)
         if inspect.isfunction(helper) and helper is not function:
             digest.update(_fingerprint(helper))
@@ -162,7 +162,7 @@ def _fingerprint(function: Any) -> bytes:
     return digest.digest()
 
 
-def _globals_used(function: Any) -> Iterator[Any]:
+def globals_used(function: Any) -> Iterator[Any]:
     """What the function's names stand for, whether written as `name` or as `module.name`."""
     names = _names_in(function.__code__)
     namespaces = [function.__globals__]

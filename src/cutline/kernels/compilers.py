@@ -9,6 +9,7 @@ import contextlib
 import gc
 import importlib
 import os
+import pkgutil
 import queue
 import sys
 import threading
@@ -19,6 +20,7 @@ from typing import Any
 MOST_PROCESSES = 8
 
 _COMPILED, _CACHED = "compiled", "cached"
+_ENDED = "the compiler's process ended early; if memory is short, set CUTLINE_THREADS=1"
 _expected: list["Compilers"] = []
 
 
@@ -35,6 +37,20 @@ def _spelling(kind: Any) -> str:
     if isinstance(kind, types.Array) and kind.layout == "C" and kind.mutable and kind.aligned:
         return f"{_spelling(kind.dtype)}[{':,' * (kind.ndim - 1)}::1]"
     return repr(kind)
+
+
+def parse(call: str) -> tuple[Any, tuple[Any, ...]]:
+    """The kernel and the signature in a line that `describe` wrote."""
+    from numba import types
+
+    arguments = call.removesuffix(")").partition("(")[2]
+    # As Numba itself reads a signature, but to the tuple that a call is cached under.
+    signature = eval(f"[{arguments}]", {**vars(types), "bool": types.boolean})
+    return pkgutil.resolve_name(_name(call)), tuple(signature)
+
+
+def _name(call: str) -> str:
+    return call.partition("(")[0]
 
 
 class Compilers:
@@ -69,11 +85,11 @@ class Compilers:
         self._grow(1)
 
     def finish(self) -> Iterator[str]:
-        """Compile every call. Yield as each ends: an empty string, or why it failed."""
+        """Compile every call. Yield as each ends: an empty string, or its name and why it failed."""
         self._grow(self._count)
         for _ in self._processes:
             yield from iter(self._answers.get, None)
-        yield from ("no process was left to compile it" for _ in self._left())
+        yield from (f"{_name(call)}: {_ENDED}" for call in self._left())
 
     def wait_for(self, call: str) -> bool:
         """Whether another process has just dealt with this call. If not, none of them will."""
@@ -96,7 +112,11 @@ class Compilers:
         # A new interpreter shares no threads or locks with this one, and runs none of its script.
         # It imports from where this one does, and from nowhere else.
         command = [sys.executable, "-P", "-m", __name__]
-        variables = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+        variables = {
+            "PYTHONPATH": os.pathsep.join(sys.path),
+            "PYTHONIOENCODING": "utf-8",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
         with self._change, contextlib.suppress(OSError):
             while self._left() and len(self._processes) < min(count, self._count):
                 process = subprocess.Popen(
@@ -119,7 +139,7 @@ class Compilers:
                     print(call, file=process.stdin, flush=True)
                     answer = process.stdout.readline().strip()
                 finally:
-                    self._report(call, answer or "the process that compiled it was ended")
+                    self._report(call, answer or _ENDED)
         self._answers.put(None)
 
     def _take(self) -> str | None:
@@ -133,7 +153,7 @@ class Compilers:
         with self._change:
             self._in_hand.remove(call)
             self._change.notify_all()
-        self._answers.put("" if answer in (_COMPILED, _CACHED) else answer)
+        self._answers.put("" if answer in (_COMPILED, _CACHED) else f"{_name(call)}: {answer}")
         if answer == _COMPILED:
             self._grow(self._count)
 
@@ -144,18 +164,13 @@ def wait_for(function: Any, signature: Iterable[Any]) -> bool:
 
 
 def _compile(call: str) -> str:
-    from numba import types
-
     from cutline.kernels.cache import save_failures
 
-    name, _, arguments = call.removesuffix(")").partition("(")
-    module, _, kernel = name.rpartition(".")
-    dispatcher = getattr(importlib.import_module(module), kernel).dispatcher()
-    # As Numba itself reads a signature, but to the tuple that a call is cached under.
-    signature = tuple(eval(f"[{arguments}]", {**vars(types), "bool": types.boolean}))
+    kernel, signature = parse(call)
+    dispatcher = kernel.dispatcher()
     dispatcher.compile(signature)
     if save_failures:
-        return save_failures.pop()
+        return f"it cannot be stored ({save_failures.pop()}); set NUMBA_CACHE_DIR to another folder"
     return _COMPILED if dispatcher.stats.cache_misses[signature] else _CACHED
 
 
@@ -179,7 +194,7 @@ def _serve() -> None:
         try:
             answer = _compile(call)
         except Exception as error:
-            answer = f"{type(error).__name__} in {call.partition('(')[0]}"
+            answer = ascii(error)[:200]
 
 
 if __name__ == "__main__":
