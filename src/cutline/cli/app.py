@@ -9,9 +9,19 @@ import typer
 
 from cutline import __version__
 from cutline.batch import compiling
-from cutline.cli import annotate, apply, cut, demo, evaluate, learn, methods, options, segment
+from cutline.cli import (
+    annotate,
+    apply,
+    cut,
+    demo,
+    evaluate,
+    learn,
+    methods,
+    options,
+    process,
+    segment,
+)
 from cutline.cli.compile import compile_
-from cutline.cli.process import keep_scipy_from_numba, stop_promptly_on_interrupt
 from cutline.core.errors import CutlineError
 
 
@@ -77,8 +87,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     # What matters of a damaged file reaches the user as our own one sentence.
     logging.getLogger("tifffile").disabled = True
-    stop_promptly_on_interrupt()
-    keep_scipy_from_numba()
+    process.stop_promptly_on_interrupt()
+    process.keep_scipy_from_numba()
+    if sys.argv[1:2] in (["cut"], ["demo"]):
+        process.collect_garbage_seldom()
     try:
         app()
     except (CutlineError, OSError) as error:

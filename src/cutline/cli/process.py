@@ -1,5 +1,6 @@
 """Settings for the whole process, which suit the command and which a library must not make."""
 
+import gc
 import os
 import signal
 import socket
@@ -29,6 +30,14 @@ def stop_promptly_on_interrupt() -> None:
             os._exit(_INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def collect_garbage_seldom() -> None:
+    """Loading Numba makes a great many objects that stay, and the collector visits them often.
+
+    This is only for work on one image: in a longer run, garbage may hold on to pixels.
+    """
+    gc.set_threshold(500_000)
 
 
 def keep_scipy_from_numba() -> None:

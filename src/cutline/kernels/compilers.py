@@ -85,7 +85,7 @@ class Compilers:
         self._grow(1)
 
     def finish(self) -> Iterator[str]:
-        """Compile every call. Yield as each ends: an empty string, or its name and why it failed."""
+        """Compile every call. Yield as each ends: an empty string, or what failed and why."""
         self._grow(self._count)
         for _ in self._processes:
             yield from iter(self._answers.get, None)
