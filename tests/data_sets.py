@@ -8,8 +8,8 @@ import tifffile
 
 from cutline.annotator import classes, store
 from cutline.annotator.folder import open_folder
+from cutline.annotator.images.opened import Opened
 from cutline.annotator.importing import import_data_set
-from cutline.annotator.opened import Opened
 from cutline.batch.inputs import Input
 from cutline.core.patch import Patch
 from cutline.io.documents.annotations import MaskRecord, ObjectRecord
@@ -97,7 +97,7 @@ def annotate(path, masks, names=(NAME,), root=None, **reading):
         ObjectRecord(id=n + 1, kind=kinds[n % len(kinds)].key, mask=MaskRecord.of(Patch.of(mask)))
         for n, mask in enumerate(masks)
     ]
-    record = Opened(given, store.image_digest(given)).record
+    record = Opened(given).record
     store.save(path, record, store.Change(revision="", objects=objects, done=True), root)
 
 

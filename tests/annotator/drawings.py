@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutline.annotator import store
-from cutline.annotator.opened import Opened
+from cutline.annotator.images.opened import Opened
 from cutline.batch.inputs import Input
 from cutline.core.patch import Patch
 from cutline.io.documents.annotations import MaskRecord, ObjectRecord
@@ -22,10 +22,9 @@ def two_discs():
     return image.astype(np.uint8)
 
 
-def give_objects(image, *masks, kind="object", root=None, **fields):
+def give_objects(image, *masks, kind="object", root=None, page=None, **fields):
     """Save finished objects for an image."""
     records = [MaskRecord.of(Patch.of(mask)) for mask in masks]
     objects = [ObjectRecord(id=n, kind=kind, imported=m, mask=m) for n, m in enumerate(records, 1)]
-    given = Input(image)
-    change = store.Change(revision=store.revision_of(image), objects=objects, **fields)
-    store.save(image, Opened(given, store.image_digest(given)).record, change, root)
+    change = store.Change(revision=store.revision_of(image, page), objects=objects, **fields)
+    store.save(image, Opened(Input(image, page)).record, change, root)

@@ -16,8 +16,11 @@ from pycocotools.coco import COCO
 from rasterio.features import rasterize
 
 import cutline
-from cutline.annotator import classes, exporting, store, viewing
+from cutline.annotator import classes, exporting, sidecars
 from cutline.annotator.folder import open_folder
+from cutline.annotator.images.display import shown
+from cutline.annotator.images.opened import Opened
+from cutline.batch.inputs import Input
 from cutline.io.documents.annotations import DisplayRecord
 from tests import scenes
 from tests.data_sets import (
@@ -150,7 +153,7 @@ FORMATS = ["coco", "yolo", "labelme", "qupath", "png"]
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_second_export_equals_one_into_a_new_folder(export, cli, tmp_path, form):
     export(form)
-    store.work_path(tmp_path / "in" / "a.png").unlink()
+    sidecars.work_path(tmp_path / "in" / "a.png").unlink()
     annotate(tmp_path / "in" / "untouched.png", MASKS[:1])
     remove_class(tmp_path / "in", "object")
     export(form)
@@ -259,7 +262,7 @@ def test_a_download_holds_every_picture_as_it_was_on_screen(tmp_path, form):
     for path in paths:
         (copy,) = (p for p in tmp_path.glob(f"out/**/{path.stem}.*") if p.suffix == ".png")
         seen = np.asarray(PIL.Image.open(copy))
-        assert np.array_equal(seen, viewing.shown(cutline.read_image(path), path.parent))
+        assert np.array_equal(seen, shown(Opened(Input(path)), path.parent))
         assert seen.max() > 200 and seen.std() > 20
         if form == "labelme":
             assert json.loads(copy.with_suffix(".json").read_text())["imagePath"] == copy.name
@@ -291,10 +294,10 @@ def parts(tmp_path):
     annotate(put_pyramid(tmp_path / "in/slide.tif"), MASKS[2:3], pyramid_level=1)
     annotate(put_stack(tmp_path / "in/stack.tif"), MASKS[2:3], page=4)
     return [
-        viewing.shown(cutline.read_image(tmp_path / "in" / name, **reading), tmp_path / "in")
+        shown(Opened(Input(tmp_path / "in" / name, **reading)), tmp_path / "in")
         for name, reading in (
             ("plain.png", {}),
-            ("slide.tif", {"level": 1}),
+            ("slide.tif", {"pyramid_level": 1}),
             ("stack.tif", {"page": 4}),
         )
     ]

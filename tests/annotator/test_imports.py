@@ -8,11 +8,11 @@ import pytest
 import tifffile
 
 import cutline
-from cutline.annotator import boxes, classes, store
+from cutline.annotator import boxes, classes, sidecars, store
+from cutline.annotator.cutting.masks import is_plain_box
 from cutline.annotator.folder import open_folder
+from cutline.annotator.images.opened import Opened
 from cutline.annotator.importing import import_data_set, objects_for
-from cutline.annotator.masks import is_plain_box
-from cutline.annotator.opened import Opened
 from cutline.core.patch import Patch
 from cutline.io.documents.annotations import MaskRecord
 from tests import scenes
@@ -131,7 +131,7 @@ def test_replace_sets_the_old_work_aside_once(masks, cli, tmp_path):
     annotate(photos / "a.png", [CAT, MASKS[1]], ["cat"])
     annotate(photos / "b.png", [CAT], ["cat"])
     put(masks / "b.png", CAT * 0)
-    old = {name: store.work_path(photos / name).read_bytes() for name in ("a.png", "b.png")}
+    old = {name: sidecars.work_path(photos / name).read_bytes() for name in ("a.png", "b.png")}
     for _ in range(2):
         cli("import", "photos", "--from", "masks", "--replace")
     assert_objects(photos / "a.png", [("cat", CAT), ("dog", DOG)])
@@ -188,7 +188,7 @@ def test_a_second_format_is_named_and_can_be_chosen(masks, cli, tmp_path):
 
 def test_objects_for_one_image_are_not_saved(masks, tmp_path):
     folder = open_folder(tmp_path / "photos")
-    opened = Opened(given := folder.inputs[0], store.image_digest(given))
+    opened = Opened(folder.inputs[0])
     found, _ = objects_for(folder, opened, (masks / "b.png").rename(masks / "any name.png"))
     names = {kind.key: kind.name for kind in store.classes(folder.root)}
     assert [(names[thing.kind], thing.mask.box) for thing in found] == [

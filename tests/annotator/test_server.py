@@ -9,7 +9,7 @@ import shapely
 from scipy import ndimage
 
 import cutline
-from cutline.annotator import masks
+from cutline.annotator.cutting import masks
 from cutline.annotator.web.guard import MAX_REQUEST_BYTES
 from cutline.annotator.web.jobs import Job
 from cutline.annotator.web.wording import plain
@@ -222,7 +222,7 @@ def test_only_a_tab_with_the_folders_key_rejoins(client):
 
 def test_the_command_prepares_its_first_image_before_any_page_asks(folder, monkeypatch):
     cuts = []
-    monkeypatch.setattr(masks, "mask_of", lambda thing, image, scene: cuts.append(image.path.name))
+    monkeypatch.setattr(masks, "mask_of", lambda thing, opened: cuts.append(opened.given.path.name))
     with serving(folder):
         assert eventually(lambda: cuts)[0] == "a.png"
 
@@ -242,7 +242,7 @@ def test_finished_objects_are_background_unless_marked_over(client):
 
 @pytest.mark.parametrize("sample", [[], [stroke("object", (50, 64), (80, 64))]])
 def test_regions(client, sample):
-    rows = np.frombuffer(client.post("images/{0}/borders", json=sample).content, "<i4")[3:].reshape(
+    rows = np.frombuffer(client.post("images/{0}/borders", json=sample).content, "<i4")[7:].reshape(
         -1, 5
     )
     region = full(client.post("images/{0}/region?count=2&x=64&y=64", json=sample).json())

@@ -7,8 +7,10 @@ import PIL.Image
 import pytest
 
 from cutline import CutlineError
-from cutline.annotator import classes, masks, store, teaching
+from cutline.annotator import classes, sidecars, store, teaching
+from cutline.annotator.cutting import layers
 from cutline.annotator.folder import open_folder
+from cutline.annotator.images.grid import Grid
 from cutline.core.patch import Patch
 from cutline.io.documents.annotations import MaskRecord, TeachingRecord
 from cutline.io.ledger import file_digest
@@ -37,7 +39,7 @@ def version_1(image, kinds, *objects):
         for n, (key, mask, *more) in enumerate(objects, 1)
     ]
     work = {"format": "cutline-annotation", "image": record, "objects": things}
-    store.work_path(image).write_text(json.dumps(work | {"version": 1, "classes": kinds}))
+    sidecars.work_path(image).write_text(json.dumps(work | {"version": 1, "classes": kinds}))
     listed = {"format": "cutline-classes", "version": 1, "classes": kinds}
     (image.parent / "cutline-classes.json").write_text(json.dumps(listed))
 
@@ -144,7 +146,8 @@ def test_the_eraser_of_version_1_still_takes_off_paint_and_strokes(tmp_path):
     prompts = [stroke(tool, (34, 48)) for tool in ("object", "paint", "erase")]
     version_1(tmp_path / "a.png", [kind("object", "cat")], ("object", RED, *prompts))
     (thing,) = store.load(tmp_path / "a.png").annotation.objects
-    assert not np.any(masks.layers(thing.prompts, RED.shape))
+    assert not np.any(layers.guides(thing.prompts, Grid.whole(RED.shape)))
+    assert not any(layers.paint(thing.prompts, RED.shape))
     assert thing.mask == MaskRecord.of(Patch.of(RED))
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cutline.annotator import masks
-from cutline.annotator.opened import Opened
+from cutline.annotator.cutting import masks
+from cutline.annotator.images.opened import Opened
 from cutline.io.documents.annotations import ObjectRecord, StrokeRecord
 
 # A data set's box is tight, so a cut that spans less of it than this has missed a part.
@@ -20,7 +20,7 @@ def cut_boxes(boxes: Sequence[ObjectRecord], opened: Opened, method: str) -> lis
 def _cut(box: ObjectRecord, opened: Opened, method: str) -> ObjectRecord | None:
     def attempt(prompts: list[StrokeRecord]) -> tuple[ObjectRecord, float]:
         thing = box.model_copy(update={"method": method, "prompts": prompts})
-        thing.mask, _ = masks.mask_of(thing, opened.image, opened.scene)
+        thing.mask, _ = masks.mask_of(thing, opened)
         inside = thing.mask.patch().mask
         span = inside.any(axis=0).sum() * inside.any(axis=1).sum() / sum(box.mask.runs)
         return thing, float(span)

@@ -10,10 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cutline.annotator.store import work_path
+from cutline.annotator.sidecars import is_work, owner_of, work_path, works_in
 from cutline.batch.inputs import Input
 from cutline.core.errors import CutlineError
-from cutline.io.documents.annotations import ENDING
 from cutline.io.folders import IMAGE_ENDINGS, find_files
 from cutline.io.ledger import RECORDS, short_digest
 
@@ -40,6 +39,17 @@ class Folder:
         """An image's id comes from its name, so it holds when others are added or removed."""
         return {short_digest(ascii(self._within(given.path)), 16): given for given in self.inputs}
 
+    def worked(self) -> list[Input]:
+        """An input for each file of saved work, with the page by which the store finds that."""
+        pages: dict[Path, list[int | None]] = {}
+        for folder in self._sub_folders:
+            pages.update(works_in(folder))
+        return [replace(g, page=page) for g in self.inputs for page in pages.get(g.path, ())]
+
+    @functools.cached_property
+    def _sub_folders(self) -> set[Path]:
+        return {given.path.parent for given in self.inputs}
+
     def orphans(self) -> list[Path]:
         """The files of saved work whose image is gone, or has another name now."""
         if not self.whole:
@@ -48,7 +58,7 @@ class Folder:
             folder / name
             for folder, names in _walk(self.root, [])
             for name in sorted(names, key=natural_key)
-            if name.endswith(ENDING) and not (folder / name.removesuffix(ENDING)).exists()
+            if is_work(name) and not owner_of(folder / name)[0].exists()
         ]
 
     def without(self, other: Path) -> "Folder":

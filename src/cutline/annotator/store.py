@@ -1,23 +1,23 @@
 """A folder's saved work. Every change is checked against what is on disk, and written at once.
 
 `root` is the folder that the user opened, whose list of classes counts; by default, the image's.
+`page` is the page of a stack; by default, the first that was worked on.
 """
 
-import functools
 import hashlib
 import itertools
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import Field
 
 from cutline.annotator import classes as class_lists
+from cutline.annotator.sidecars import image_digest, up_to_date, work_path
 from cutline.batch.inputs import Input
 from cutline.core.errors import CutlineError
 from cutline.io.documents.annotations import (
-    ENDING,
     Annotation,
     ClassList,
     ImageRecord,
@@ -27,7 +27,7 @@ from cutline.io.documents.annotations import (
     TeachingRecord,
 )
 from cutline.io.documents.schema import Strict, checked, read_document, write_document
-from cutline.io.images.raster import reading
+from cutline.io.images.raster import Page, reading
 from cutline.io.ledger import file_digest, short_digest
 
 _lock = threading.Lock()
@@ -62,25 +62,6 @@ class Saved:
     revision: str
 
 
-def work_path(image: Path) -> Path:
-    return image.with_name(image.name + ENDING)
-
-
-@functools.lru_cache(64)
-def _image_digest(path: Path, stamp: tuple[int, ...]) -> str:
-    return file_digest(path)
-
-
-def image_stamp(given: Input) -> tuple[int, ...]:
-    with reading(given.path):
-        return given.stamp()
-
-
-def image_digest(given: Input) -> str:
-    with reading(given.path):
-        return _image_digest(given.path, given.stamp())
-
-
 def as_annotated(given: Input, record: ImageRecord) -> Input:
     """The page and pyramid level that were annotated. A file that has changed since is refused."""
     if record.sha256 != image_digest(given):
@@ -90,33 +71,33 @@ def as_annotated(given: Input, record: ImageRecord) -> Input:
     return replace(given, page=record.page, pyramid_level=record.level)
 
 
-def revision_of(image: Path) -> str:
-    path = work_path(image)
+def revision_of(image: Path, page: Page = None) -> str:
+    path = work_path(image, page)
     with reading(path):
         return file_digest(path) if path.exists() else ""
 
 
-def load(image: Path, root: Path | None = None) -> Saved:
+def load(image: Path, root: Path | None = None, page: Page = None) -> Saved:
     """The work as the user sees it: merged classes are one, and removed ones are gone."""
-    saved = load_with_retired(image, root)
+    saved = load_with_retired(image, root, page)
     if saved.annotation is None:
         return saved
     listed = class_lists.read(root or image.parent)
     return replace(saved, annotation=_as_listed(saved.annotation, listed))
 
 
-def load_with_retired(image: Path, root: Path | None = None) -> Saved:
+def load_with_retired(image: Path, root: Path | None = None, page: Page = None) -> Saved:
     """The work with every object under the class that it was given, so that all can be undone."""
     # Taken first, so that a write in between shows as a conflict and is never overwritten.
-    if not (revision := revision_of(image)):
+    if not (revision := revision_of(image, page)):
         return Saved(None, "")
-    annotation = _written.get(revision) or read_document(work_path(image), Annotation)
+    annotation = _written.get(revision) or read_document(work_path(image, page), Annotation)
+    annotation = annotation.model_copy(update={"image": up_to_date(annotation.image, image)})
     return Saved(_in_keys_of(root or image.parent, image, annotation), revision)
 
 
-def classes(root: Path, *annotations: Annotation | None) -> list[KindRecord]:
-    """The folder's classes, with any that these annotations brought from elsewhere, by id."""
-    brought = [kind for annotation in filter(None, annotations) for kind in annotation.classes]
+def classes(root: Path, brought: Sequence[KindRecord] = ()) -> list[KindRecord]:
+    """The folder's classes, with any that annotations have `brought` from elsewhere, by id."""
     listed = class_lists.copy_for_newcomers(root) if brought else class_lists.read(root)
     class_lists.adopt(listed, brought)
     return listed.classes
@@ -134,7 +115,7 @@ def save(path: Path, image: ImageRecord, change: Change, root: Path | None = Non
     """Apply a change, and return the new revision."""
     root = root or path.parent
     with _lock:
-        old = load_with_retired(path, root)
+        old = load_with_retired(path, root, image.page)
         new = _changed(old.annotation or Annotation(image=image), change)
         if old.revision != change.revision:
             # The page sends a change again if the answer to it was lost.
@@ -149,7 +130,7 @@ def save(path: Path, image: ImageRecord, change: Change, root: Path | None = Non
             served = {folder.as_posix() for folder in (place, *place.parents)} - {"."}
             listed.folders = sorted({*listed.folders, *served})
             new = checked(Annotation, dict(new))
-        return _write(path, new)
+        return _write(work_path(path, image.page), new)
 
 
 def _changed(old: Annotation, change: Change) -> Annotation:
@@ -183,41 +164,42 @@ def _list_classes(annotation: Annotation, listed: ClassList, drawn: set[str]) ->
 def keep_for(path: Path, image: ImageRecord, revision: str) -> None:
     """After the image has changed, keep its work for the new one."""
     with _lock:
-        _check_revision(path, revision)
-        old = read_document(work_path(path), Annotation)
+        _check_revision(path, image.page, revision)
+        old = read_document(work := work_path(path, image.page), Annotation)
         if (old.image.width, old.image.height) != (image.width, image.height):
             raise CutlineError(f"{path} has another size now, so the objects cannot be kept.")
-        _write(path, old.model_copy(update={"image": image}))
+        _write(work, old.model_copy(update={"image": image}))
 
 
-def set_aside(path: Path, revision: str) -> Path:
+def set_aside(path: Path, page: Page, revision: str) -> Path:
     """Give the image's work a name that the annotator does not read, and return that."""
     with _lock:
-        _check_revision(path, revision)
-        names = (work_path(path).with_suffix(f".old-{n}.json") for n in itertools.count(1))
-        return work_path(path).rename(next(name for name in names if not name.exists()))
+        _check_revision(path, page, revision)
+        work = work_path(path, page)
+        names = (work.with_suffix(f".old-{n}.json") for n in itertools.count(1))
+        return work.rename(next(name for name in names if not name.exists()))
 
 
 def take_over(path: Path, orphan: Path) -> None:
     """Give an image the work that it had under an earlier name."""
     with _lock:
-        _check_revision(path, "")
         annotation = read_document(orphan, Annotation)
+        _check_revision(path, annotation.image.page, "")
         if not annotation.class_list:
             # Its keys are those of the folder that it leaves.
             annotation = _as_listed(annotation, class_lists.read(orphan.parent))
             annotation.class_list = short_digest(orphan.parent.as_uri())
-        _write(path, annotation)
+        _write(work_path(path, annotation.image.page), annotation)
         orphan.unlink()
 
 
-def _check_revision(path: Path, revision: str) -> None:
-    if revision_of(path) != revision:
+def _check_revision(path: Path, page: Page, revision: str) -> None:
+    if revision_of(path, page) != revision:
         raise ConflictError(f"{path} was edited in another tab or program.")
 
 
-def _write(path: Path, annotation: Annotation) -> str:
-    revision = hashlib.sha256(write_document(work_path(path), annotation)).hexdigest()
+def _write(work: Path, annotation: Annotation) -> str:
+    revision = hashlib.sha256(write_document(work, annotation)).hexdigest()
     _written.clear()
     _written[revision] = annotation
     return revision

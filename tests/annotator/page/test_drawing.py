@@ -3,8 +3,10 @@
 import numpy as np
 import PIL.Image
 
-from cutline.annotator import masks, viewing
-from cutline.annotator.regions import Levels
+from cutline.annotator.cutting import layers, masks
+from cutline.annotator.cutting.regions import Levels
+from cutline.annotator.images import pictures
+from cutline.annotator.images.grid import Grid
 from tests.annotator.browser import RIGHT, eventually, saved, saved_masks
 from tests.annotator.drawings import BLUE, BLUE_AT, RED, RED_AT, give_objects
 from tests.scenes import iou
@@ -95,7 +97,7 @@ def test_deleting_is_undone_after_a_move_and_a_double_click_deletes_once(visit, 
 
 
 def test_keys_wait_for_an_image_and_for_a_region(tab, folder, hold):
-    opening = hold(viewing, "picture")
+    opening = hold(pictures, "tile")
     tab.press("Right")
     eventually(opening.reached.is_set)
     tab.press("d")
@@ -121,7 +123,7 @@ def test_keys_wait_for_an_image_and_for_a_region(tab, folder, hold):
     tab.press("6", "]", "]", "]")
     tab.draw((90.5, 48.5), (97.5, 48.5))
     after = saved(folder / "a.png")
-    assert after.objects == objects and not masks.inks(after.sample, RED.shape).any()
+    assert after.objects == objects and not layers.inks(after.sample, Grid.whole(RED.shape)).any()
     assert marked[0, 0] > 200 > tab.shown(BLUE_AT)[0, 0]
 
 

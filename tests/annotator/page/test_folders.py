@@ -8,8 +8,9 @@ import zipfile
 import numpy as np
 import PIL.Image
 
-from cutline.annotator import classes, opened
+from cutline.annotator import classes
 from cutline.annotator.folder import open_folder
+from cutline.annotator.images import opened
 from cutline.annotator.web import context, visits
 from tests.annotator.browser import eventually, saved, saved_masks
 from tests.annotator.drawings import BLUE, RED, RED_AT, give_objects

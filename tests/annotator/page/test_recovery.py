@@ -5,7 +5,7 @@ import io
 import numpy as np
 import PIL.Image
 
-from cutline.annotator import masks
+from cutline.annotator.cutting import masks
 from tests.annotator.browser import eventually, saved, saved_masks, serving
 from tests.annotator.drawings import BLUE, RED, RED_AT, give_objects, two_discs
 from tests.scenes import iou

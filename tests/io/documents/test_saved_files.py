@@ -19,6 +19,7 @@ READERS = {
     "textures-model-v2.json": lambda path: cutline.load_model(path).to_json(),
     "annotation-v1.json": lambda path: read_document(path, Annotation),
     "annotation-v2.json": lambda path: read_document(path, Annotation),
+    "annotation-v3.json": lambda path: read_document(path, Annotation),
     "classes-v1.json": lambda path: read_document(path, ClassList),
     "classes-v2.json": lambda path: read_document(path, ClassList),
 }
@@ -41,19 +42,31 @@ def test_a_version_1_model_of_one_class(tmp_path):
     assert model.apply(image).mask[mask].mean() > 0.8
 
 
+def as_version_3(annotation):
+    objects = [thing | {"window": None} for thing in annotation["objects"]]
+    image = annotation["image"] | {"sampled": False}
+    return annotation | {"version": 3, "image": image, "objects": objects}
+
+
 def test_a_version_1_annotation():
     saved = read_document(FIXTURES / "annotation-v1.json", Annotation)
     old = json.loads((FIXTURES / "annotation-v1.json").read_text())
-    added = {"version": 2, "class_list": "", "teaching": []}
-    assert json.loads(saved.model_dump_json()) == old | added | {
+    added = {"class_list": "", "teaching": []}
+    assert json.loads(saved.model_dump_json()) == as_version_3(old) | added | {
         "classes": [old["classes"][0] | {"id": 0}]
     }
     patch = saved.objects[0].mask.patch()
     assert (patch.x, patch.y, patch.mask.astype(int).tolist()) == (2, 1, [[1, 1, 0], [0, 1, 1]])
 
 
-@pytest.mark.parametrize("name", ["annotation-v2.json", "classes-v2.json"])
-def test_version_2_annotations_and_classes_open_whole(name):
+def test_a_version_2_annotation():
+    path = FIXTURES / "annotation-v2.json"
+    saved = read_document(path, Annotation)
+    assert json.loads(saved.model_dump_json()) == as_version_3(json.loads(path.read_text()))
+
+
+@pytest.mark.parametrize("name", ["annotation-v3.json", "classes-v2.json"])
+def test_todays_annotations_and_classes_open_whole(name):
     saved = READERS[name](FIXTURES / name)
     assert json.loads(saved.model_dump_json()) == json.loads((FIXTURES / name).read_text())
 

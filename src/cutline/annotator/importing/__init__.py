@@ -4,9 +4,9 @@ from pathlib import Path
 
 from cutline.annotator import store
 from cutline.annotator.folder import Folder
+from cutline.annotator.images.opened import Opened
 from cutline.annotator.importing.incoming import Incoming
 from cutline.annotator.importing.saving import Policy, import_image
-from cutline.annotator.opened import Opened
 from cutline.annotator.reports import Progress, Report, shortened, unseen
 from cutline.core.errors import CutlineError
 from cutline.io.documents.annotations import ObjectRecord
@@ -51,7 +51,7 @@ def objects_for(folder: Folder, opened: Opened, source: Path) -> tuple[list[Obje
     with unpacked(source) as path:
         incoming = Incoming(folder, path, _NO_OPTIONS, only=opened.given)
         try:
-            work = store.load(opened.given.path, folder.root).annotation
+            work = store.load(opened.given.path, folder.root, opened.given.page).annotation
             found = incoming.read(opened, work.objects if work else [])
         except CutlineError as error:
             raise CutlineError(shortened(error, *incoming.homes)) from error

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from cutline.annotator import classes
 from cutline.annotator.folder import Folder
+from cutline.annotator.images.opened import Opened
 from cutline.annotator.importing.tally import Tally
-from cutline.annotator.opened import Opened
 from cutline.annotator.reports import Report, shortened, some_of
 from cutline.batch.inputs import Input
 from cutline.core.errors import CutlineError
 from cutline.io.documents.annotations import MAX_OBJECTS, ObjectRecord
 from cutline.io.exports.qupath import plane_of
-from cutline.io.images.raster import reading
+from cutline.io.images.raster import Page, reading
 from cutline.io.imports.data_sets import Options, read_data_set
 from cutline.io.imports.entries import Contents, DataSet, Found, Frame, NamedClass
 from cutline.io.imports.matching import Match, Matches, match_entries
@@ -55,7 +55,7 @@ class Incoming:
         frame, known, whole, doubles = _frame(opened), Known(old), Contents(), 0
         if self.matches.by_position and frame.place is None:
             return []
-        for match in self.matches.found[opened.given.path]:
+        for match in self._about(opened.given):
             with reading(match.entry.path):
                 contents = match.entry.read(frame)
             fresh = [thing for thing in contents.objects if not known.holds(thing)]
@@ -76,6 +76,18 @@ class Incoming:
         self.tally.remarks += whole.remarks
         self.tally.remarks.update({f"Left out {what}": n for what, n in whole.left_out.items()})
         return whole.objects
+
+    def parts_of(self, path: Path) -> list[tuple[Page, int] | None]:
+        """The pages and pyramid levels that the entries' names give, or None for the file."""
+        return list(dict.fromkeys(match.part for match in self.matches.found[path]))
+
+    def _about(self, given: Input) -> list[Match]:
+        matches = self.matches.found[given.path]
+        if len(self.parts_of(given.path)) > 1:
+            matches = [match for match in matches if match.part and match.part[0] == given.page]
+        if not matches:
+            raise CutlineError("The data set is about other pages of it.")
+        return matches
 
     def records(self, found: Sequence[Found], first_id: int) -> list[ObjectRecord]:
         """The objects to save. Classes that are new to the folder join its list."""
@@ -130,13 +142,13 @@ class Incoming:
 
 
 def _frame(opened: Opened) -> Frame:
-    given, image = opened.given, opened.image
+    given, source = opened.given, opened.source
     return Frame(
-        image.shape,
-        given.open().shrink if given.pyramid_level else (1.0, 1.0),
+        source.shape,
+        source.shrink if given.pyramid_level else (1.0, 1.0),
         given.page if isinstance(given.page, int) else None,
         plane_of(given.path, given.page),
-        image.georeference,
+        source.corner.georeference,
     )
 
 

@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cutline.annotator import boxes, classes, masks, store
+from cutline.annotator import boxes, classes, store
+from cutline.annotator.cutting import masks
+from cutline.annotator.images.opened import Opened
 from cutline.annotator.importing.incoming import Incoming
-from cutline.annotator.opened import Opened
 from cutline.batch.inputs import Input
 from cutline.core.errors import CutlineError
 from cutline.io.documents.annotations import Annotation, ObjectRecord
@@ -22,10 +23,16 @@ class Policy:
 
 
 def import_image(incoming: Incoming, given: Input, policy: Policy) -> None:
-    """Import and save, or note why the image is skipped."""
+    """Import and save each page that the data set is about, or note why it is skipped."""
+    for part in incoming.parts_of(given.path):
+        own = dataclasses.replace(given, page=part[0], pyramid_level=part[1]) if part else given
+        _import_page(incoming, own, policy, is_named=part is not None)
+
+
+def _import_page(incoming: Incoming, given: Input, policy: Policy, is_named: bool) -> None:
     tally = incoming.tally
     try:
-        saved = store.load_with_retired(given.path, incoming.root)
+        saved = store.load_with_retired(given.path, incoming.root, given.page)
         work = saved.annotation
         old, is_done = (work.objects, work.done) if work else ([], False)
         # In an image that is done, a rectangle is what the user wants.
@@ -35,7 +42,7 @@ def import_image(incoming: Incoming, given: Input, policy: Policy) -> None:
             tally.kept += 1
             tally.boxes += len(uncut)
             return
-        opened = _opened(incoming, given, work)
+        opened = _opened(given, work, is_named)
         found = [] if is_kept else incoming.read(opened, [] if policy.replace else old)
     except CutlineError as error:
         tally.problems.append(f"Skipped {given.path}. {error}")
@@ -56,7 +63,7 @@ def import_image(incoming: Incoming, given: Input, policy: Policy) -> None:
     change = store.Change(revision=saved.revision, objects=[*new, *cut], done=is_empty or None)
     try:
         if work and is_replaced:
-            store.set_aside(given.path, saved.revision)
+            store.set_aside(given.path, opened.given.page, saved.revision)
             change.revision, change.objects = "", [*staying, *change.objects]
             change.sample, change.teaching = work.sample, work.teaching
         if change.objects or is_empty:
@@ -73,16 +80,12 @@ def import_image(incoming: Incoming, given: Input, policy: Policy) -> None:
     tally.boxes += still_boxes
 
 
-def _opened(incoming: Incoming, given: Input, work: Annotation | None) -> Opened:
-    """At the page and level of its saved work, or else at those that the data set names."""
-    part = incoming.matches.found[given.path][0].part
-    if work:
-        given = store.as_annotated(given, work.image)
-        if part not in (None, (given.page, given.pyramid_level)):
-            raise CutlineError("Its saved work is on another page or pyramid level.")
-    elif part:
-        given = dataclasses.replace(given, page=part[0], pyramid_level=part[1])
-    return Opened(given, store.image_digest(given))
+def _opened(given: Input, work: Annotation | None, is_named: bool) -> Opened:
+    """At the page and level of its saved work, which must be those that the data set names."""
+    annotated = store.as_annotated(given, work.image) if work else given
+    if is_named and annotated != given:
+        raise CutlineError("Its saved work is on another page or pyramid level.")
+    return Opened(annotated)
 
 
 def _unchanged(

@@ -2,7 +2,7 @@
 // is drawn on it, panels/ are the controls round it, and modes/ add Regions and Colours.
 
 import { json } from "./model/api.js";
-import { refreshProgress } from "./model/folder.js";
+import { atPage, refreshProgress } from "./model/folder.js";
 import { go } from "./model/opening.js";
 import { inOrder } from "./model/queue.js";
 import { state, update } from "./model/state.js";
@@ -11,6 +11,7 @@ import "./panels/classes.js";
 import "./panels/files.js";
 import "./panels/keys.js";
 import { note, warn } from "./panels/messages.js";
+import "./stage/bearings.js";
 import "./stage/render.js";
 
 // Whatever the user asked for and did not get is said here, and stays until it is closed.
@@ -25,8 +26,9 @@ go(async () => {
   folder.images.forEach((entry, place) => (entry.place = place));
   update({ folder, method: folder.method });
   refreshProgress();
-  const named = folder.images.find(({ name }) => `#${encodeURIComponent(name)}` === location.hash);
-  return named ?? folder.images.find(({ id }) => id === folder.last);
+  const [wanted, page] = location.hash.slice(1).split("/");
+  const named = folder.images.find(({ name }) => encodeURIComponent(name) === wanted);
+  return named ? atPage(named, Math.max(parseInt(page), 0) || null) : folder.images.find(({ id }) => id === folder.last);
 });
 inOrder(() => {
   if (state.work && !state.work.objects.length) note("Stroke or click the object. Draw with the right button on what is not.");

@@ -4,20 +4,16 @@ import shutil
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from fastapi import APIRouter, Body, Query
 from fastapi.responses import FileResponse
 
-from cutline.annotator import classes, exporting, importing, masks, store
-from cutline.annotator.opened import Opened
+from cutline.annotator import classes, exporting, importing
+from cutline.annotator.cutting import downloads
 from cutline.annotator.reports import Report
 from cutline.annotator.web.context import TheContext, TheImage, TheJob
 from cutline.annotator.web.jobs import Job
-from cutline.api.matting import matte
 from cutline.core.errors import CutlineError
 from cutline.io.exports import Format
-from cutline.io.images import write
-from cutline.kernels.arrays import Array
 
 router = APIRouter(prefix="/jobs")
 
@@ -145,28 +141,9 @@ def download(
     """All the image's objects together."""
 
     def work() -> dict[str, Any]:
-        image, mask = opened.image, _all_objects(opened, context.root)
-        as_png = image.georeference is None and (what == "mask" or write.fits_png(image))
-        stem = context.plain(opened.given.path.stem)
-        path = running.scratch / f"{stem}-{what}{'.png' if as_png else '.tif'}"
-        if what == "mask":
-            write.write_mask(path, mask, image)
-        else:
-            write.write_cutout(path, image, matte(image, mask))
-        running.file = path
+        write = downloads.write_mask if what == "mask" else downloads.write_cutout
+        stem = running.scratch / f"{context.plain(opened.given.path.stem)}-{what}"
+        running.file = write(opened, context.root, stem)
         return {}
 
     running.start(work)
-
-
-def _all_objects(opened: Opened, root: Path) -> Array:
-    """A mask that lags behind its marks is cut first, so that a download is never stale."""
-    path, mask = opened.given.path, np.zeros(opened.image.shape, bool)
-    annotation = store.load(path, root).annotation
-    if annotation and annotation.image != opened.record:
-        raise CutlineError(f"{path} has changed since it was annotated.")
-    for thing in masks.settled(annotation.objects if annotation else [], opened):
-        thing.mask.patch().paint(mask, True)
-    if not mask.any():
-        raise CutlineError(f"{path} has no objects yet; draw one first.")
-    return mask

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from cutline.annotator import classes, viewing
+from cutline.annotator import classes
+from cutline.annotator.images.display import sort_of
 from cutline.annotator.progress import Usage
 from cutline.annotator.web import visits
 from cutline.annotator.web.context import TheContext, TheImage
@@ -33,9 +34,12 @@ def describe(context: TheContext) -> dict[str, Any]:
 
 
 @router.post("/visit")
-def visit(context: TheContext, images: Annotated[list[str], Body()], method: str) -> None:
-    """The user is at the first of these images, and will come to the other next."""
-    inputs = [context.input(image) for image in images[:2]]
+def visit(
+    context: TheContext, images: Annotated[list[str], Body()], method: str, page: int | None = None
+) -> None:
+    """The user is at `page` of the first of these images, and will come to the other next."""
+    inputs = [context.at_page(image, page) for image in images[:1]]
+    inputs += map(context.input, images[1:2])
     context.visit.method = find_method("cut", method).name
     context.visit.image = next(iter(images), context.visit.image)
     visits.remember(context.root, context.visit)
@@ -51,8 +55,16 @@ def progress(context: TheContext) -> dict[str, Any]:
     ]
     return {
         "images": {
-            image: {"done": s.done, "objects": s.objects, "problem": context.plain(s.problem)}
-            for image, s in summaries.items()
+            image: {
+                str(s.page or ""): {
+                    "done": s.done,
+                    "objects": s.objects,
+                    "strokes": sum(s.strokes.values()),
+                    "problem": context.plain(s.problem),
+                }
+                for s in pages
+            }
+            for image, pages in summaries.items()
         },
         "notes": [*map(context.plain, context.folder.notes), *orphans],
     }
@@ -128,4 +140,4 @@ def roles(context: TheContext, chosen: Roles) -> ClassList:
 @router.post("/images/{image}/display")
 def display(context: TheContext, opened: TheImage, chosen: DisplayRecord) -> None:
     with classes.editing(context.root) as listed:
-        listed.choices.displays[viewing.sort_of(opened.image)] = chosen
+        listed.choices.displays[sort_of(opened.source.corner)] = chosen

@@ -41,11 +41,12 @@ class Job:
             yield item
             self.reached(label, done, total)
 
-    def reached(self, label: str, done: int, total: int) -> None:
-        """Note how far the work is, and end it here if the user has cancelled."""
+    def reached(self, label: str, done: int, total: int, share: float = 0) -> None:
+        """Note how far the work is, with a `share` of the next item; or end it, if cancelled."""
         if self.cancelled:
             raise _CancelledError
-        self.status = {"state": "running", "label": label, "done": done, "total": total}
+        far = {"label": label, "done": done, "total": total, "share": share}
+        self.status = {"state": "running", **far}
 
     def start(self, work: Callable[[], dict[str, Any]]) -> None:
         """Run `work` in the background, once. What it returns joins the last status."""

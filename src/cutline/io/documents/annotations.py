@@ -7,7 +7,9 @@ from pydantic import Field, model_validator
 
 from cutline.core.image import MAX_PIXELS
 from cutline.core.patch import Patch, run_ends
+from cutline.core.spans import NO_SPANS, Spans, check_patch_size, counted_from, odd_ones
 from cutline.io.documents.schema import Strict, checked
+from cutline.io.images.raster import MAX_TILED_PIXELS
 
 ENDING = ".cutline.json"
 CLASSES_NAME = "cutline-classes.json"
@@ -29,21 +31,42 @@ class MaskRecord(Strict):
     """`box` is (x, y, width, height). `runs` go along its rows, and start with pixels outside."""
 
     box: tuple[Size, Size, Size, Size] = (0, 0, 0, 0)
-    runs: list[Size] = Field(default_factory=list)
+    runs: list[Annotated[int, Field(ge=0, le=MAX_TILED_PIXELS)]] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _runs_fill_the_box(self) -> Self:
-        if not sum(self.runs) == self.box[2] * self.box[3] <= MAX_PIXELS:
+        if not sum(self.runs) == self.box[2] * self.box[3] <= MAX_TILED_PIXELS:
             raise ValueError("the runs do not fill the box")
         return self
 
     @classmethod
-    def of(cls, patch: Patch) -> "MaskRecord":
-        runs = np.diff(run_ends(patch.mask.ravel()), prepend=0, append=patch.mask.size)
-        return cls(box=patch.box, runs=runs.tolist())
+    def of(cls, mask: Patch | Spans) -> "MaskRecord":
+        x, y, width, height = mask.box
+        if isinstance(mask, Patch):
+            ends = run_ends(mask.mask.ravel())
+        else:
+            rows, *columns = mask.rows
+            # A stretch that ends one row and one that starts the next are the same run.
+            ends = odd_ones((rows - y) * width + np.array(columns) - x)
+        return cls(box=mask.box, runs=np.diff(ends, prepend=0, append=width * height).tolist())
+
+    @property
+    def area(self) -> int:
+        return sum(self.runs[1::2])
+
+    def spans(self) -> Spans:
+        if not self.area:
+            return NO_SPANS
+        x, y, width, _ = self.box
+        starts, stops = np.cumsum(self.runs[: len(self.runs) // 2 * 2]).reshape(-1, 2).T
+        counts = -(-stops // width) - starts // width
+        rows = counted_from(starts // width, counts)
+        columns = (np.repeat([starts, stops], counts, axis=1) - rows * width).clip(0, width)
+        return Spans.toggled_at(rows + y, columns + x)
 
     def patch(self) -> Patch:
         x, y, width, height = self.box
+        check_patch_size(width, height)
         inside = np.repeat(np.arange(len(self.runs)) % 2 == 1, np.array(self.runs, int))
         return Patch(x, y, inside.reshape(height, width))
 
@@ -86,13 +109,15 @@ class TeachingRecord(Strict):
 class ObjectRecord(Strict):
     """`mask` is the accepted result; it is `pending` while it lags behind the prompts.
 
-    `imported` is a mask from elsewhere that the prompts correct.
+    `imported` is a mask from elsewhere that the prompts correct. `window` is the left, top, right
+    and bottom of the part of a large image that the method sees.
     """
 
     id: Annotated[int, Field(ge=1, le=2**31)]
     kind: Key
     method: Key = "auto"
     box: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None
+    window: tuple[Size, Size, Size, Size] | None = None
     prompts: Annotated[list[Prompt], Field(max_length=20_000)] = Field(default_factory=list)
     imported: MaskRecord | None = None
     mask: MaskRecord = MaskRecord()
@@ -210,11 +235,12 @@ class ClassList(Strict):
 
 
 class ImageRecord(Strict):
-    """The upright size, the SHA-256 of the file, and how it was read."""
+    """The upright size, the SHA-256 of the file or of `sampled` pieces, and how it was read."""
 
     width: Size
     height: Size
     sha256: Key
+    sampled: bool = False
     page: int | Literal["all"] | None = None
     level: Size = 0
 
@@ -226,7 +252,7 @@ class Annotation(Strict):
     """
 
     format: Literal["cutline-annotation"] = "cutline-annotation"
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     image: ImageRecord
     done: bool = False
     class_list: str = ""
@@ -241,10 +267,15 @@ class Annotation(Strict):
 
     @classmethod
     def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        """Version 1's eraser took off paint and strokes at once, which takes two passes now."""
+        """Version 1's eraser took off paint and strokes at once, which takes two passes now.
+
+        Version 2 lacks only what large images need.
+        """
+        if fields.get("version") == 2:
+            return fields | {"version": 3}
         if fields.get("version") != 1:
             return fields
-        annotation = checked(cls, fields | {"version": 2})
+        annotation = checked(cls, fields | {"version": 3})
         for thing in annotation.objects:
             prompts, painted = [], False
             for prompt in thing.prompts:
@@ -256,7 +287,7 @@ class Annotation(Strict):
     @model_validator(mode="after")
     def _objects_are_sound(self) -> Self:
         keys, image = {kind.key for kind in self.classes}, self.image
-        if image.width * image.height > MAX_PIXELS:
+        if image.width * image.height > MAX_TILED_PIXELS:
             raise ValueError("the image is too large")
         if len({thing.id for thing in self.objects}) < len(self.objects):
             raise ValueError("two objects share an id")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.patch import Patch, run_ends
+from cutline.core.spans import Spans, counted_from, odd_ones
 from cutline.io.atomic import write_text
 from cutline.io.exports.job import Content, Target
 from cutline.io.exports.pictures import Picture, redrawn_note
@@ -20,8 +20,9 @@ def needs_pictures(content: Content) -> bool:
 
 def write_coco(content: Content, target: Target, listing: Path | None = None) -> list[str]:
     """With `listing`, the JSON goes to that file, which lies beside the target's folder."""
-    # All images or none are copied, so that every file_name starts from one folder.
-    pictured = content.images if needs_pictures(content) else []
+    # All images or none are copied, so that every file_name starts from one folder. Only a slide
+    # too large for a picture keeps its own name.
+    pictured = [image for image in content.images if image.fits_picture] * needs_pictures(content)
     pictures = [Picture.of(content, image) for image in pictured]
     inner = "" if listing else "images/"
     copies = [f"{inner}{picture.image.full_name}{picture.ending}" for picture in pictures]
@@ -29,7 +30,8 @@ def write_coco(content: Content, target: Target, listing: Path | None = None) ->
     for picture, name in zip(pictures, copies, strict=True):
         picture.write(paths[name])
     outer = f"{target.home.name}/" if listing and target.home else ""
-    file_names = [outer + name for name in copies] or [image.place for image in content.images]
+    copied = {image.full_name: outer + name for image, name in zip(pictured, copies, strict=True)}
+    file_names = [copied.get(image.full_name, image.place) for image in content.images]
     write_text(listing or paths["annotations.json"], json.dumps(_document(content, file_names)))
     note = (
         f"COCO cannot name a page or a pyramid level, so the images are in {outer or inner}, "
@@ -44,11 +46,16 @@ def _document(content: Content, file_names: list[str]) -> dict[str, Any]:
         (height, width), file_name = image.shape, file_names[number - 1]
         images.append({"id": number, "file_name": file_name, "width": width, "height": height})
         for thing in image.things:
-            patch = thing.mask.patch()
             outline = (
-                [ring.ravel().tolist() for ring in rings_without_holes(patch, content.exact)]
+                [
+                    ring.ravel().tolist()
+                    for ring in rings_without_holes(thing.pixels(), content.exact)
+                ]
                 if content.polygons
-                else {"size": [height, width], "counts": _column_runs(patch, image.shape)}
+                else {
+                    "size": [height, width],
+                    "counts": _column_runs(thing.mask.spans(), image.shape),
+                }
             )
             annotations.append(
                 {
@@ -56,8 +63,8 @@ def _document(content: Content, file_names: list[str]) -> dict[str, Any]:
                     "image_id": number,
                     "category_id": thing.kind.id,
                     "segmentation": outline,
-                    "area": int(patch.mask.sum()),
-                    "bbox": patch.box,
+                    "area": thing.mask.area,
+                    "bbox": thing.mask.box,
                     "iscrowd": 0,
                 }
             )
@@ -73,11 +80,10 @@ def _document(content: Content, file_names: list[str]) -> dict[str, Any]:
     }
 
 
-def _column_runs(patch: Patch, shape: tuple[int, int]) -> list[int]:
+def _column_runs(mask: Spans, shape: tuple[int, int]) -> list[int]:
     """Run lengths down the whole image's columns, starting with pixels outside."""
-    columns = np.pad(patch.mask.T, [(0, 0), (0, 1)])
-    x, y = np.divmod(run_ends(columns.ravel()), columns.shape[1])
-    places, uses = np.unique((x + patch.x) * shape[0] + y + patch.y, return_counts=True)
+    ys, starts, stops = (mask ^ mask.moved(0, 1)).rows
+    places = counted_from(starts, stops - starts) * shape[0] + np.repeat(ys, stops - starts)
     # A run that ends one column and one that starts the next are the same run.
-    runs = np.diff(places[uses == 1], prepend=0, append=shape[0] * shape[1]).tolist()
+    runs = np.diff(odd_ones(places), prepend=0, append=shape[0] * shape[1]).tolist()
     return runs if runs[-1] else runs[:-1]

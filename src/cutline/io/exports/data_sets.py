@@ -30,7 +30,7 @@ _WRITERS: dict[Format, Callable[[Content, Target], list[str]]] = {
 # These formats number their classes in one list for the whole folder. Any file that matches would
 # be read as a part of the data set, and by our numbers.
 _MEMBERS = {"yolo": ("labels/**/*", "images/**/*"), "png": ("*", "objects/**/*")}
-_MEMBER_ENDINGS = {"yolo": (".txt", *IMAGE_ENDINGS), "png": (".png",)}
+_MEMBER_ENDINGS = {"yolo": (".txt", *IMAGE_ENDINGS), "png": (".png", ".tif")}
 
 
 class ExportRecord(Record):

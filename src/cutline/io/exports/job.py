@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cutline.core.image import Image
+from cutline.core.image import MAX_PIXELS
+from cutline.core.patch import Patch
+from cutline.core.spans import Spans
 from cutline.io.documents.annotations import ImageRecord, KindRecord, MaskRecord
 from cutline.io.images.tiles import Source
 from cutline.kernels.arrays import Array
+
+_MOST_PATCH_PIXELS = 64_000_000
 
 
 @dataclass(frozen=True)
@@ -18,14 +22,20 @@ class Thing:
     kind: KindRecord
     mask: MaskRecord
 
+    def pixels(self) -> Patch | Spans:
+        """The form in which its outline is best found."""
+        _, _, width, height = self.mask.box
+        return self.mask.spans() if width * height > _MOST_PATCH_PIXELS else self.mask.patch()
+
 
 @dataclass(frozen=True)
 class Labelled:
-    """An image with its objects.
+    """An image, or one page of it, with its objects.
 
     place: its path within the folder, such as "day1/a.jpg".
-    name: the stem for its outputs, such as "day1/a", which no other image has.
+    name: the stem for its outputs, such as "day1/a", which no other file has.
     open: gives the page and pyramid level that were annotated.
+    shown: gives that as uint8 RGB, as it looked on screen.
     """
 
     path: Path
@@ -34,10 +44,15 @@ class Labelled:
     record: ImageRecord
     things: list[Thing]
     open: Callable[[], Source]
+    shown: Callable[[], Array]
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.record.height, self.record.width
+
+    @property
+    def fits_picture(self) -> bool:
+        return self.record.width * self.record.height <= MAX_PIXELS
 
     @property
     def part(self) -> str:
@@ -59,7 +74,6 @@ class Content:
     classes: by rising id, which may have gaps.
     polygons: use polygons where a format also has masks.
     exact: let polygons follow the edge of every pixel.
-    shown: gives an image as uint8 RGB, as it looked on screen.
     restyled: whether the user has changed the look of plain 8-bit images with this many bands.
     counted: yields items, one an image, and shows the user how far they are.
     """
@@ -69,7 +83,6 @@ class Content:
     classes: list[KindRecord]
     polygons: bool
     exact: bool
-    shown: Callable[[Image], Array]
     restyled: Callable[[int], bool]
     counted: Callable[[Sequence[Any]], Iterable[Any]]
 

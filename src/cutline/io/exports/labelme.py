@@ -22,20 +22,20 @@ def write_labelme(content: Content, target: Target) -> list[str]:
     # Among the user's images a new picture would be taken for one of them, so it goes in the JSON.
     is_beside_images = target.home == content.root
     copies = {
-        picture.image.name: picture.image.full_name + picture.ending
+        picture.image.full_name: picture.image.full_name + picture.ending
         for picture in pictures
         if target.home is None or not (picture.is_copy or is_beside_images)
     }
     paths = target.paths([*copies.values(), *(f"{i.full_name}.json" for i in content.images)])
     for picture in content.counted(pictures):
         image, embedded = picture.image, None
-        if copy := copies.get(image.name):
+        if copy := copies.get(image.full_name):
             picture.write(paths[copy])
             image_path = Path(copy).name
         else:
             assert target.home is not None
             image_path = _path_from((target.home / image.name).parent, image.path)
-            embedded = None if picture.is_copy else _in_base64(content.shown(image.open().whole))
+            embedded = None if picture.is_copy else _in_base64(image.shown())
         document = {
             "version": "5.5.0",
             "flags": {},

@@ -21,7 +21,6 @@ _BANDS = {"L": 1, "RGB": 3}
 class Picture:
     """`is_copy`: whether any program sees in the image's own file what the user saw."""
 
-    content: Content
     image: Labelled
     is_copy: bool
 
@@ -29,7 +28,7 @@ class Picture:
     def of(cls, content: Content, image: Labelled, may_be_turned: bool = False) -> "Picture":
         """`may_be_turned`: whether the other program applies a JPEG's EXIF orientation."""
         bands = None if image.part else _plain_bands(image.path, may_be_turned)
-        return cls(content, image, bands is not None and not content.restyled(bands))
+        return cls(image, bands is not None and not content.restyled(bands))
 
     @property
     def ending(self) -> str:
@@ -40,8 +39,7 @@ class Picture:
             with atomic_path(path) as draft:
                 shutil.copyfile(self.image.path, draft)
         else:
-            whole = self.image.open().whole
-            write_picture(path, self.content.shown(whole), whole)
+            write_picture(path, self.image.shown(), self.image.open().corner)
 
 
 def redrawn_note(pictures: list[Picture]) -> list[str]:

@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from cutline.core.patch import Patch
+from cutline.core.spans import Spans
 from cutline.io.outlines import patch_polygons, solid_rings
 from cutline.kernels.arrays import Array
 
@@ -15,9 +16,9 @@ _TOLERANCE_PER_THICKNESS = 0.05
 _NUDGE = 0.01
 
 
-def outline(patch: Patch, exact: bool) -> Array:
+def outline(mask: Patch | Spans, exact: bool) -> Array:
     """A valid Shapely polygon, holes and all, for each separate part."""
-    parts = patch_polygons(patch)
+    parts = patch_polygons(mask) if isinstance(mask, Patch) else _span_polygons(mask)
     if exact:
         return parts
     rings, owners = shapely.get_rings(parts, return_index=True)
@@ -28,6 +29,15 @@ def outline(patch: Patch, exact: bool) -> Array:
     points, ring_numbers = shapely.get_coordinates(shapely.get_parts(simple), return_index=True)
     simplified = shapely.polygons(shapely.linearrings(points, indices=ring_numbers), indices=owners)
     return simplified if shapely.multipolygons(simplified).is_valid else parts
+
+
+def _span_polygons(mask: Spans) -> Array:
+    """The union of rectangles, each of which holds the equal stretches of several rows."""
+    ys, starts, stops = np.array(mask.rows)[:, np.lexsort(mask.rows)]
+    breaks = (np.diff(ys) != 1) | (np.diff(starts) != 0) | (np.diff(stops) != 0)
+    first, last = np.r_[True, breaks], np.r_[breaks, True]
+    boxes = shapely.box(starts[first], ys[first], stops[first], ys[last] + 1)
+    return shapely.get_parts(shapely.simplify(shapely.union_all(boxes), 0))
 
 
 def _smoothed(ring: shapely.LinearRing) -> Array:
@@ -46,11 +56,11 @@ def _smoothed(ring: shapely.LinearRing) -> Array:
     return np.vstack([kept, kept[:1]])
 
 
-def rings_without_holes(patch: Patch, exact: bool) -> list[Array]:
+def rings_without_holes(mask: Patch | Spans, exact: bool) -> list[Array]:
     """The (x, y) corners of solid polygons that together are the outline; holes are cut open."""
-    if exact:
-        return solid_rings(patch)
-    rings, waiting = [], list(outline(patch, exact))[::-1]
+    if exact and isinstance(mask, Patch):
+        return solid_rings(mask)
+    rings, waiting = [], list(outline(mask, exact))[::-1]
     while waiting:
         if not (polygon := waiting.pop()).interiors:
             rings.append(shapely.get_coordinates(polygon)[:-1].round(3))

@@ -1,14 +1,16 @@
 """GeoJSON for QuPath: a file for each image, in full-size pixels."""
 
 import json
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
 
 from cutline.io import geojson
 from cutline.io.atomic import write_text
-from cutline.io.exports.job import Content, Target
+from cutline.io.exports.job import Content, Labelled, Target
 from cutline.io.exports.polygons import outline
 from cutline.io.images.raster import Page
 from cutline.io.images.stacks import read_stack
@@ -22,23 +24,32 @@ def plane_of(path: Path, page: Page) -> tuple[int, int]:
 
 
 def write_qupath(content: Content, target: Target) -> list[str]:
-    paths = target.paths([f"{image.name}.geojson" for image in content.images])
-    for image, path in zip(content.counted(content.images), paths.values(), strict=True):
-        shrink = np.array(image.open().shrink if image.record.level else (1, 1))
-        z, t = plane_of(image.path, image.record.page)
-        plane = {"plane": {"c": -1, "z": z, "t": t}} if z or t else {}
-        features = []
-        for thing in image.things:
-            parts = shapely.transform(outline(thing.mask.patch(), content.exact), shrink.__mul__)
-            shape = parts[0] if len(parts) == 1 else shapely.multipolygons(parts)
-            features.append(
-                {
-                    "type": "Feature",
-                    "geometry": shapely.geometry.mapping(shape) | plane,
-                    "properties": geojson.qupath_properties(
-                        "annotation", thing.kind.name, thing.kind.rgb
-                    ),
-                }
-            )
+    pages, files = defaultdict(list), Counter(image.path for image in content.images)
+    for image in content.images:
+        # The planes of a stack share a file; other pages are images of their own.
+        has_others = files[image.path] > 1 and not read_stack(image.path)
+        pages[f"{image.full_name if has_others else image.name}.geojson"].append(image)
+    for name, path in content.counted(list(target.paths(list(pages)).items())):
+        features = [feature for page in pages[name] for feature in _features(page, content.exact)]
         write_text(path, json.dumps({"type": "FeatureCollection", "features": features}))
     return []
+
+
+def _features(image: Labelled, exact: bool) -> list[dict[str, Any]]:
+    shrink = np.array(image.open().shrink if image.record.level else (1, 1))
+    z, t = plane_of(image.path, image.record.page)
+    plane = {"plane": {"c": -1, "z": z, "t": t}} if z or t else {}
+    features = []
+    for thing in image.things:
+        parts = shapely.transform(outline(thing.pixels(), exact), shrink.__mul__)
+        shape = parts[0] if len(parts) == 1 else shapely.multipolygons(parts)
+        features.append(
+            {
+                "type": "Feature",
+                "geometry": shapely.geometry.mapping(shape) | plane,
+                "properties": geojson.qupath_properties(
+                    "annotation", thing.kind.name, thing.kind.rgb
+                ),
+            }
+        )
+    return features

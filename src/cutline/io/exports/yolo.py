@@ -81,7 +81,7 @@ def _write_rows(path: Path, image: Labelled, exact: bool) -> int:
     for thing in image.things:
         rings = [
             nudged(shapely.get_coordinates(ring)[:-1], is_hole=place > 0)
-            for part in outline(thing.mask.patch(), exact)
+            for part in outline(thing.pixels(), exact)
             for place, ring in enumerate(shapely.get_rings(part))
         ]
         shares = (_one_ring(rings) / image.shape[::-1]).clip(0, 1)

@@ -23,15 +23,17 @@ _PNG_DEPTH_OFFSET = 24
 _CODESTREAM_START, _PRECISION_OFFSET = b"\xff\x4f\xff\x51", 42
 # The flags for 10 and for 12 bits, in the third byte of an AVIF's av1C box.
 _AV1_HIGH_DEPTH, _AV1_TWELVE_BITS = 0x40, 0x20
+_PIXELS_AT_ONCE = 4_000_000
 _pillow_limit = threading.Lock()
 
 
-def read_photo(path: Path, page: Page) -> Raster:
+def read_photo(path: Path, page: Page, least_side: int | None = None) -> Raster:
+    """With `least_side`, a JPEG may come reduced to no less than that, which is much quicker."""
     with open_photo(path) as picture:
         check_fits(picture.height, picture.width, 8)
-        # The further frames of a phone's JPEG are previews and depth maps.
-        frames = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
-        if index := page_index(page, frames):
+        if least_side:
+            picture.draft(None, (least_side, least_side))
+        if index := page_index(page, count_frames(picture)):
             picture.seek(index)
         # A profile for inks does not describe the RGB that they are converted to.
         profile = None if picture.mode == "CMYK" else picture.info.get("icc_profile")
@@ -52,6 +54,11 @@ def read_photo(path: Path, page: Page) -> Raster:
             extras={"profile": profile or None, "path": path, "bit_depth": depth},
         )
         return raster.upright(picture.getexif().get(Base.Orientation))
+
+
+def count_frames(picture: PIL.Image.Image) -> int:
+    # The further frames of a phone's JPEG are previews and depth maps.
+    return 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
 
 
 def open_photo(path: Path) -> PIL.Image.Image:
@@ -119,9 +126,19 @@ def _decode(picture: PIL.Image.Image) -> tuple[Array, Array | None]:
         return np.atleast_3d(np.asarray(picture)), None
     mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
     mode += "A" if picture.has_transparency_data else ""
-    return np.atleast_3d(
-        np.asarray(picture if picture.mode == mode else picture.convert(mode))
-    ), None
+    return _copied(picture if picture.mode == mode else picture.convert(mode)), None
+
+
+def _copied(picture: PIL.Image.Image) -> Array:
+    """8-bit samples. Pillow hands them over through two copies, so many go by rows."""
+    (width, height), tall = picture.size, max(_PIXELS_AT_ONCE // picture.width, 1)
+    if tall >= height:
+        return np.atleast_3d(np.asarray(picture))
+    samples = np.empty((height, width, len(picture.getbands())), np.uint8)
+    for top in range(0, height, tall):
+        rows = picture.crop((0, top, width, min(top + tall, height)))
+        samples[top : top + tall] = np.atleast_3d(np.asarray(rows))
+    return samples
 
 
 def read_heif(path: Path, page: Page) -> Raster:

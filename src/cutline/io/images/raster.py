@@ -20,6 +20,7 @@ from cutline.kernels.arrays import Array
 Page = int | Literal["all"] | None
 
 MAX_BYTES = 8 << 30
+MAX_TILED_PIXELS = 100_000_000_000
 RGB_NAMES = ("red", "green", "blue")
 # The side of the tiles in the TIFFs that we write.
 STORED_TILE = 512

@@ -51,6 +51,8 @@ class TiffReader:
                 _mention_planes_as_bands(path)
             check_pyramid_level(pyramid_level, len(series.levels))
             acquisition = read_acquisition(file, series)
+            coarser = (level.keyframe for level in series.levels[pyramid_level + 1 :])
+            self.coarser_shapes = [(level.imagelength, level.imagewidth) for level in coarser]
             base, series = series.keyframe, series.levels[pyramid_level]
             self._key = key = series.keyframe
             self._dtype = np.dtype(key.dtype)

@@ -87,6 +87,10 @@ def choose_series(file: tifffile.TiffFile, page: Page) -> tuple[Series, int | No
     return found[place], index - int(firsts[place])
 
 
+def count_planes(file: tifffile.TiffFile) -> int:
+    return int(_numbered(file)[1][-1])
+
+
 # A stack that was saved page by page has thousands of series, and each plane asks for these two.
 @functools.lru_cache(2)
 def _numbered(file: tifffile.TiffFile) -> tuple[list[Series], Array]:

@@ -13,14 +13,12 @@ from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.windows import Window
 from cutline.io.atomic import atomic_path
-from cutline.io.images.raster import STORED_TILE, Page, is_tiff, reading, squares
+from cutline.io.images.raster import MAX_TILED_PIXELS, STORED_TILE, Page, is_tiff, reading, squares
 from cutline.io.images.read import mention_alpha, open_reader, read_image
 from cutline.io.images.tiff_tags import resolution_tags
 from cutline.io.images.tile_store import TileStore, pack
 from cutline.io.pictures import PALETTE
 from cutline.kernels.arrays import Array
-
-MAX_TILED_PIXELS = 100_000_000_000
 
 
 class Source:
@@ -69,6 +67,17 @@ class Source:
         """How many full-size pixels one of this pyramid level spans, as (x, y)."""
         return self._reader.shrink if self._reader else (1.0, 1.0)
 
+    @property
+    def coarser_shapes(self) -> list[tuple[int, int]]:
+        """The shapes of the pyramid levels that follow this one."""
+        with reading(self.path):
+            return self._reader.coarser_shapes if self._reader else []
+
+    @property
+    def in_strips(self) -> bool:
+        """Whether reading part of a row costs as much as reading all of it."""
+        return bool(self._reader and self._reader.in_strips)
+
     @cached_property
     def corner(self) -> Image:
         """The first pixel, which carries the file's bands, position and pixel size."""
@@ -88,7 +97,7 @@ class Source:
 
     def windows(self, side: int, any_shape: bool = False) -> list[Window]:
         """Squares in raster order; with `any_shape`, spans of rows if those read faster."""
-        if not (any_shape and self._reader and self._reader.in_strips):
+        if not (any_shape and self.in_strips):
             return squares(self.shape, side)
         height, width = self.shape
         tall = max(side * side // width, 1)

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from cutline.core.errors import CutlineError
+from cutline.core.spans import Spans
 from cutline.io.exports import layout
 from cutline.io.imports import filling
 from cutline.io.imports.entries import Contents, DataSet, Entry, Frame, NamedClass
@@ -60,7 +61,7 @@ def _read(path: Path, field: str | None, frame: Frame) -> Contents:
             contents.left_out["points and lines, which have no area"] += 1
             continue
         rings = ([*map(shapely.get_coordinates, shapely.get_rings(part))] for part in polygons)
-        contents.add(kinds[index], filling.union([filling.filled(r, frame.shape) for r in rings]))
+        contents.add(kinds[index], Spans.union(filling.inside_of(r, frame.shape) for r in rings))
     return contents
 
 

@@ -12,6 +12,7 @@ from pydantic import ConfigDict
 from cutline.core.errors import CutlineError
 from cutline.core.patch import Patch
 from cutline.core.placement import Georeference
+from cutline.core.spans import Spans
 from cutline.io.documents.annotations import MaskRecord
 from cutline.io.documents.schema import Strict
 
@@ -80,9 +81,9 @@ class Contents:
     remarks: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
 
-    def add(self, kind: NamedClass | None, patch: Patch, is_box: bool = False) -> None:
-        if patch.mask.any():
-            self.objects.append(Found(kind, MaskRecord.of(patch), is_box))
+    def add(self, kind: NamedClass | None, mask: Patch | Spans, is_box: bool = False) -> None:
+        if (record := MaskRecord.of(mask)).area:
+            self.objects.append(Found(kind, record, is_box))
         else:
             self.left_out["shapes that cover no pixel of their image"] += 1
 

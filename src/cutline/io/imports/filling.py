@@ -6,19 +6,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline.core.patch import Patch
+from cutline.core.spans import NO_SPANS, Spans, counted_from
 from cutline.kernels.arrays import Array
 
 NOTHING = Patch(0, 0, np.zeros((0, 0), bool))
 
 
 def filled(rings: Sequence[ArrayLike], shape: tuple[int, int]) -> Patch:
+    return inside_of(rings, shape).patch()
+
+
+def inside_of(rings: Sequence[ArrayLike], shape: tuple[int, int]) -> Spans:
     """The pixels whose centres lie inside an odd number of these rings of (x, y) corners.
 
     So a ring inside another is a hole, and a bridge that is walked both ways leaves no trace.
     """
     corners = [np.reshape(np.asarray(ring, float), (-1, 2)) - 0.5 for ring in rings]
     if not sum(map(len, corners)):
-        return NOTHING
+        return NO_SPANS
     starts = np.concatenate(corners)
     ends = np.concatenate([np.roll(ring, 1, axis=0) for ring in corners])
     bounds = np.ceil([starts.min(axis=0), starts.max(axis=0)]).clip(0, shape[::-1])
@@ -27,12 +32,10 @@ def filled(rings: Sequence[ArrayLike], shape: tuple[int, int]) -> Patch:
     counts = (stop_rows - first_rows).astype(int)
     # One item for each crossing of an edge with a row of pixel centres.
     edges = np.repeat(np.arange(len(starts)), counts)
-    rows = first_rows[edges] + np.arange(len(edges)) - (np.cumsum(counts) - counts)[edges]
+    rows = counted_from(first_rows.astype(int), counts)
     (x0, y0), (x1, y1) = starts[edges].T, ends[edges].T
     columns = np.ceil(x0 + (rows - y0) * (x1 - x0) / (y1 - y0)).clip(left, right)
-    crossings = np.zeros((bottom - top, right - left + 1), bool)
-    np.logical_xor.at(crossings, (rows.astype(int) - top, columns.astype(int) - left), True)
-    return trimmed(left, top, np.logical_xor.accumulate(crossings, axis=1)[:, :-1])
+    return Spans.toggled_at(rows, columns.astype(int))
 
 
 def filled_box(corners: ArrayLike, shape: tuple[int, int]) -> Patch:

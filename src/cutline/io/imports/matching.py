@@ -80,9 +80,7 @@ def match_entries(entries: Sequence[Entry], root: Path, images: Sequence[Path]) 
         chosen = [match for score, match in claims[path] if score == top]
         matches.unmatched += (match.entry for score, match in claims[path] if score != top)
         first = chosen[0]
-        rivals = [
-            m for m in chosen if (m.entry.folders, m.part) != (first.entry.folders, first.part)
-        ]
+        rivals = [match for match in chosen if not _go_together(match, first)]
         if rivals:
             matches.problems.append(
                 f"{path} was skipped, since both {_told(first.entry)} and {_told(rivals[0].entry)} "
@@ -91,6 +89,14 @@ def match_entries(entries: Sequence[Entry], root: Path, images: Sequence[Path]) 
         else:
             matches.found[path] = chosen
     return matches
+
+
+def _go_together(one: Match, other: Match) -> bool:
+    """Whether both can be about one file: about the same part of it, or about two of its pages."""
+    if one.entry.folders != other.entry.folders:
+        return False
+    pages = [m.part[0] for m in (one, other) if m.part and isinstance(m.part[0], int)]
+    return one.part == other.part or len(set(pages)) == 2
 
 
 def _told(entry: Entry) -> str:

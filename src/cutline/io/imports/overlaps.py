@@ -6,7 +6,6 @@ import numpy as np
 
 from cutline.io.documents.annotations import MaskRecord, ObjectRecord
 from cutline.io.imports.entries import Found
-from cutline.io.imports.filling import seen_in
 
 # Two outlines are of one object when they share more than this of their union.
 _SAME_OBJECT = 0.7
@@ -45,8 +44,8 @@ def _identity(thing: Found) -> object:
 
 
 def _are_alike(first: MaskRecord, second: MaskRecord) -> bool:
-    areas = sum(first.runs[1::2]), sum(second.runs[1::2])
+    areas = first.area, second.area
     if min(areas) <= _SAME_OBJECT * max(areas):
         return False
-    shared = np.count_nonzero(first.patch().mask & seen_in(second.patch(), first.box))
+    shared = (first.spans() & second.spans()).area
     return bool(shared > _SAME_OBJECT * (sum(areas) - shared))

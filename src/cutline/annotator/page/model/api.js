@@ -17,9 +17,9 @@ export class Refusal extends Error {
 
 export const pause = (milliseconds = RETRY_MILLISECONDS) => new Promise((resume) => setTimeout(resume, milliseconds));
 
-/** `query` values may be lists. A `body` that is a file goes as it is, and any other as JSON. */
+/** `query` values may be lists, and null is left out. A `body` that is a file goes as it is, and any other as JSON. */
 export async function request(path, { query = {}, body, method = body ? "POST" : "GET" } = {}) {
-  const pairs = Object.entries(query).flatMap(([key, value]) => [value].flat().map((v) => [key, v]));
+  const pairs = Object.entries(query).flatMap(([key, value]) => [value ?? []].flat().map((v) => [key, v]));
   const isFile = body instanceof Blob;
   const sent = {
     method,

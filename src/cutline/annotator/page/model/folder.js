@@ -4,7 +4,6 @@ import { json } from "./api.js";
 import { announce, kindOf, on, state } from "./state.js";
 import { allWorks } from "./works.js";
 
-const UNTOUCHED = { done: false, objects: {}, problem: "" };
 const STATES = {
   all: () => true,
   unfinished: ({ done }) => !done,
@@ -15,13 +14,27 @@ const STATES = {
 };
 
 export const filter = { text: "", state: "all", kind: "" };
+// `images` has, by id and then by page, the status of each file of saved work.
 export const progress = { images: {}, notes: [], known: null };
 // Why an image could not be opened, by its id.
 const unreadable = new Map();
 
+/** Choose the page that an image opens at. With null, the server chooses. */
+export const atPage = (entry, page) => Object.assign(entry, { page });
+
+/** A stack is done when a plane of it is, and so is every plane that has objects. */
 export function statusOf({ id }) {
-  const status = progress.images[id] ?? UNTOUCHED;
-  return unreadable.has(id) ? { ...status, problem: unreadable.get(id) } : status;
+  const pages = Object.values(progress.images[id] ?? {});
+  return {
+    done: pages.some(({ done }) => done) && pages.every(({ done, objects }) => done || !Object.keys(objects).length),
+    objects: pages.flatMap(({ objects }) => Object.entries(objects)),
+    problem: unreadable.get(id) ?? pages.find(({ problem }) => problem)?.problem ?? "",
+  };
+}
+
+export function markedPages({ id }) {
+  const isMarked = ([, { done, strokes, objects }]) => done || strokes || Object.keys(objects).length;
+  return Object.entries(progress.images[id] ?? {}).filter(isMarked).map(([page]) => Number(page)).filter(Boolean);
 }
 
 export function markUnreadable({ id }, sentence) {
@@ -33,7 +46,7 @@ export function markUnreadable({ id }, sentence) {
 
 /** How many objects there are, of the class with this key or of any. */
 export function objectCount({ objects }, wanted = "") {
-  const counts = Object.entries(objects).filter(([key]) => kindOf(key) && (!wanted || kindOf(key).key === wanted));
+  const counts = objects.filter(([key]) => kindOf(key) && (!wanted || kindOf(key).key === wanted));
   return counts.reduce((sum, [, count]) => sum + count, 0);
 }
 
@@ -70,13 +83,16 @@ export function refreshProgress() {
   }));
 }
 
-function noteStatus(work) {
-  if (!work.locked) progress.images[work.entry.id] = { done: work.done, objects: work.counts, problem: "" };
+function noteStatus({ locked, entry, image, done, counts, teaching }) {
+  if (locked) return;
+  const strokes = teaching.filter(({ tool }) => tool === "teach").length;
+  (progress.images[entry.id] ??= {})[image.page ?? ""] = { done, objects: counts, strokes, problem: "" };
 }
 
-on(["work", "objects", "done"], () => {
+on(["work", "objects", "done", "teaching"], () => {
   if (!state.work) return;
-  const before = JSON.stringify(statusOf(state.work.entry));
+  const noted = () => JSON.stringify(progress.images[state.work.entry.id]);
+  const before = noted();
   noteStatus(state.work);
-  if (JSON.stringify(statusOf(state.work.entry)) !== before) announce("progress");
+  if (noted() !== before) announce("progress");
 });

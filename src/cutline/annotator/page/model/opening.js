@@ -1,10 +1,12 @@
 // Moves between the folder's images, and notices when the open one is changed from outside.
 
-import { loadPicture, offerDisplay } from "../panels/display.js";
+import { offerDisplay } from "../panels/display.js";
 import { note, warn } from "../panels/messages.js";
+import { Picture } from "../stage/tiles.js";
+import { placeImage } from "../stage/viewport.js";
 import { json, request } from "./api.js";
 import { refreshList, showList } from "./classes.js";
-import { markUnreadable, neighbour, refreshProgress } from "./folder.js";
+import { atPage, markUnreadable, neighbour, refreshProgress } from "./folder.js";
 import { inOrder, queue } from "./queue.js";
 import { on, state, update } from "./state.js";
 import { knownOf, workFor } from "./works.js";
@@ -18,7 +20,9 @@ export function go(choose) {
     try {
       const entry = await choose(state.image);
       if (entry) {
-        history.replaceState(null, "", `#${encodeURIComponent(entry.name)}`);
+        showAddress(entry);
+        // A stack's last plane stays in sight until the next is there.
+        if (entry !== state.image) show(null);
         update({ image: entry, work: null, tint: null, lines: null, taught: null });
       }
       // An image that the user only passes is not loaded.
@@ -34,24 +38,42 @@ export function go(choose) {
 
 export const reopen = () => go((entry) => entry);
 
+export const returnTo = ({ entry, page }) => atPage(entry, page);
+
+function showAddress({ name, page }) {
+  history.replaceState(null, "", `#${encodeURIComponent(name)}${page ? `/${page}` : ""}`);
+}
+
+function show(picture, changes = {}) {
+  state.picture?.close();
+  update({ picture, ...changes });
+}
+
 async function open(entry) {
-  warn("image", "");
-  note("Opening…", 0);
+  for (const topic of ["image", "tiles"]) warn(topic, "");
+  if (!state.picture) note("Opening…", 0);
   try {
     const known = knownOf(entry);
-    const found = await json(`images/${entry.id}`);
+    const found = await json(`images/${entry.id}`, { query: { page: entry.page } });
+    showAddress(atPage(entry, found.picture.axes.length ? found.image.page : null));
     showList(found.classes);
-    offerDisplay(found);
+    offerDisplay(found.picture);
     const work = workFor(entry, found, known);
-    const picture = await loadPicture(work);
+    const picture = new Picture(work, found.picture);
+    placeImage(entry, work.image);
+    await picture.load();
     note("");
     markUnreadable(entry, "");
     // Nothing is selected, so that the first stroke cannot change a finished object.
     work.activeId = null;
-    update({ picture, work });
+    show(picture, { work });
+    // The view may have moved meanwhile.
+    picture.load();
+    picture.makeLevels();
     work.resume();
     askAbout(work, found);
   } catch (failure) {
+    show(null);
     note("");
     markUnreadable(entry, failure.message);
     warn("image", failure.message, { "Try again": reopen });
@@ -65,7 +87,7 @@ function askAbout(work, { image, annotation: { image: old }, damaged, orphan }) 
     const answer = await (await work.ask("resolve", { method: "POST", query })).json();
     warn("resolved", answer.note, {}, "news");
     refreshProgress();
-    return work.entry;
+    return returnTo(work);
   });
   const aside = { "Set the work aside and start again": resolve("aside") };
   if (damaged) {
@@ -81,18 +103,20 @@ function askAbout(work, { image, annotation: { image: old }, damaged, orphan }) 
   }
 }
 
+on(["viewport"], () => state.picture?.load());
+
 // The server prepares this image and the next while the user works, and remembers the place.
 on(["work", "method"], () => {
   if (!state.work) return;
   const body = [state.image, neighbour(state.image, 1)].filter(Boolean).map(({ id }) => id);
-  request("visit", { body, query: { method: state.method } });
+  request("visit", { body, query: { method: state.method, page: state.work.page } });
 });
 
 async function watch() {
   const { work } = state;
   if (document.hidden || state.offline || !work?.idle || queue.length) return;
   const { revision } = work.saver;
-  const [stamp] = await Promise.all([json(`images/${work.entry.id}/stamp`), refreshList()]);
+  const [stamp] = await Promise.all([json(`images/${work.entry.id}/stamp`, { query: { page: work.page } }), refreshList()]);
   const untouched = state.work === work && work.idle && work.saver.revision === revision && !queue.length;
   if (untouched && (stamp.revision !== revision || stamp.sha256 !== work.image.sha256)) reopen();
 }

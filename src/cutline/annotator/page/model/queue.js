@@ -10,6 +10,27 @@ export function inOrder(act) {
   if (queue.push(act) === 1) drain();
 }
 
+/**
+ * For slow work that shows the state of things. A call while `act` runs makes it run once more,
+ * and `act` is given a function that tells whether there has been such a call.
+ */
+export function oneAtATime(act) {
+  let [running, stale] = [false, false];
+  return async () => {
+    stale = true;
+    if (running) return;
+    running = true;
+    try {
+      while (stale) {
+        stale = false;
+        await act(() => stale);
+      }
+    } finally {
+      running = false;
+    }
+  };
+}
+
 async function drain() {
   while (queue.length) {
     try {

@@ -18,7 +18,7 @@ export const state = {
   method: "auto",
   size: 5,
   opacity: 0.4,
-  // Set by the regions and colours modes: a picture over a box of the image, and lines over that.
+  // Set by the regions and colours modes: pictures over boxes of the image, and lines over them.
   tint: null,
   lines: null,
   // The colours mode's picture of what the image's objects teach.
@@ -34,7 +34,7 @@ export function update(changes) {
 
 /**
  * Topics are the keys of `state`, the fields of a Work, and "active", "saving", "history",
- * "progress", "viewport" and "polygon".
+ * "progress", "viewport", "polygon", "display", "tiles", and "making" and "made" of coarse levels.
  */
 export function announce(...topics) {
   for (const { wanted, act } of listeners) {

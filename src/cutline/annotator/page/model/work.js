@@ -9,6 +9,7 @@ import { pause, request } from "./api.js";
 import { forget, record } from "./history.js";
 import { Saver } from "./saver.js";
 import { announce, kindOf, state } from "./state.js";
+import { framed } from "./windows.js";
 
 export const EXACT_TOOLS = ["paint", "unpaint", "add", "remove", "polygon", "unpolygon"];
 const SAVED_FIELDS = ["done", "sample", "teaching"];
@@ -28,9 +29,9 @@ export class Work {
   #firstSteps = new WeakMap();
 
   /** `entry` is the image's place in the folder, and `found` what the server says of it. */
-  constructor(entry, { image, annotation, revision, damaged }) {
+  constructor(entry, { image, annotation, revision, damaged, picture: { isLarge, microns, axes } }) {
     const { done, sample, teaching, objects } = annotation;
-    Object.assign(this, { entry, image, done, sample, teaching });
+    Object.assign(this, { entry, page: entry.page, image, isLarge, microns, axes, done, sample, teaching });
     // Work that does not match its image is only shown, until the user has chosen what to do.
     this.locked = Boolean(damaged) || JSON.stringify(annotation.image) !== JSON.stringify(image);
     this.#all = new Map(objects.map((thing) => [thing.id, thing]));
@@ -38,10 +39,13 @@ export class Work {
     this.saver = new Saver(async (body) => (await this.ask("save", { body })).json(), revision);
   }
 
-  /** A request about this image, which the server refuses if the file has changed since. */
+  /** With this in its query, the server refuses a request if the file has changed since. */
+  get about() {
+    return { sha256: this.image.sha256, page: this.page };
+  }
+
   ask(what, { query, ...rest } = {}) {
-    const about = { ...query, sha256: this.image.sha256 };
-    return request(`images/${this.entry.id}/${what}`, { ...rest, query: about });
+    return request(`images/${this.entry.id}/${what}`, { ...rest, query: { ...query, ...this.about } });
   }
 
   /** Oldest first. Those of a removed class are kept out of sight, in case it comes back. */
@@ -96,7 +100,7 @@ export class Work {
 
   /** Start an object from a box or from prompts. */
   create({ box = null, prompts = [] }) {
-    const thing = { ...this.#blank(), box, prompts: [...this.waiting, ...prompts], pending: true };
+    const thing = this.#framed({ ...this.#blank(), box, prompts: [...this.waiting, ...prompts], pending: true });
     const fields = { waiting: [this.waiting, []] };
     this.#firstSteps.set(thing, this.#record("the new object", [[null, thing]], fields));
   }
@@ -105,7 +109,8 @@ export class Work {
   prompt(prompt) {
     const before = this.active;
     if (!before) return this.create({ prompts: [prompt] });
-    const after = { ...before, prompts: [...before.prompts, prompt], pending: true };
+    const marked = { ...before, prompts: [...before.prompts, prompt], pending: true };
+    const after = ["object", "background"].includes(prompt.tool) ? this.#framed(marked) : marked;
     const settled = !before.pending || this.#onlyPainted.has(before);
     if (EXACT_TOOLS.includes(prompt.tool) && settled) this.#onlyPainted.add(after);
     this.#record("the mark on an object", [[before, after]]);
@@ -113,7 +118,8 @@ export class Work {
 
   /** Change the box, method or prompts of these objects, and cut them again. */
   guide(things, changes) {
-    this.#record("the change", things.map((thing) => [thing, { ...thing, ...changes, pending: true }]));
+    const changed = (thing) => ({ ...thing, ...changes, pending: true });
+    this.#record("the change", things.map((thing) => [thing, changes.box ? this.#framed(changed(thing)) : changed(thing)]));
   }
 
   setKind(kind) {
@@ -138,8 +144,12 @@ export class Work {
     this.#record(FIELD_LABELS[field], [], { [field]: [this[field], value] });
   }
 
+  #framed(thing) {
+    return this.isLarge ? framed(thing, this.image) : thing;
+  }
+
   #blank() {
-    return { id: ++this.lastId, kind: state.kind, method: state.method, imported: null, mask: NO_MASK };
+    return { id: ++this.lastId, kind: state.kind, method: state.method, window: null, imported: null, mask: NO_MASK };
   }
 
   /** `pairs` are [before, after] versions of objects, and `fields` has such a pair by name. */

@@ -2,22 +2,20 @@
 
 import { request } from "../model/api.js";
 import { chooseRoles } from "../model/classes.js";
-import { inOrder } from "../model/queue.js";
+import { inOrder, oneAtATime } from "../model/queue.js";
 import { kindOf, on, state, update } from "../model/state.js";
 import { allSettled } from "../model/works.js";
 import { $, counted, element, offer, onChoice, press, swatch } from "../panels/dom.js";
-import { inView } from "../stage/viewport.js";
+import { inView, whenStill } from "../stage/viewport.js";
 import "./results.js";
 
-const STILL_MILLISECONDS = 250;
 // In the drop-downs; "" is the key of the Background tool's class.
 const NOTHING = " ";
+const HEADS = { image: "Share", view: "Share in view", sample: "Estimate" };
 
 let shows = "classes";
-let followsView = false;
-// One preview is asked for at a time. `stale` says that another must follow it.
-let [running, stale] = [false, false];
-let stillTimer;
+// The latest previews of the part in view and of the whole image, and whether the model has changed.
+let [near, far, outdated] = [null, null, true];
 
 const percent = (share, digits) => `${(100 * share).toFixed(digits)}%`;
 
@@ -27,17 +25,37 @@ async function decoded(src) {
   return image;
 }
 
-function showFigures({ classes = [], exact, count = null, images, warnings = [], notes = [], problem = "" }) {
-  const row = ({ name, key, share, heldOut }) => element(
+function shareText({ share, leftOut }, { covered, scope }) {
+  if (leftOut) return "left out";
+  if (share === null) return covered ? "–" : "…";
+  return scope === "sample" ? `≈ ${percent(share, 0)}` : percent(share, 1);
+}
+
+function countText({ counting, count, scope }) {
+  if (!counting) return "";
+  if (count === null) return scope === "sample" ? "Zoom in to count" : "Counting…";
+  return `${counted(count, "object")}${scope === "view" ? " in view" : state.work.axes.length ? " on this plane" : ""}`;
+}
+
+function scopeText({ scope, sketched }) {
+  if (scope !== "sample") return "";
+  const tint = sketched ? "The tint is only a sketch, from the reduced picture." : "Only they are tinted.";
+  return `So much is in view that the shares come from small squares all over it. ${tint} Zoom in to see every pixel's class.`;
+}
+
+function showFigures(found) {
+  const { classes = [], scope, images, warnings = [], notes = [], problem = "" } = found;
+  const row = ({ name, key, heldOut, ...figures }) => element(
     "tr", {},
     element("td", {}, swatch(kindOf(key)?.colour ?? "#000"), name),
-    element("td", {}, share === null ? "left out" : percent(share, 1)),
+    element("td", {}, shareText(figures, found)),
     element("td", { title: heldOut === null ? "A class needs two strokes for one to be held out" : "" }, heldOut === null ? "–" : percent(heldOut, 0)),
   );
   $("shares").replaceChildren(...classes.map(row));
   $("shares").parentElement.hidden = !classes.length;
-  $("shares-of").textContent = exact ? "Share" : "Share in view";
-  $("count").textContent = count === null ? "" : `${counted(count, "object")}${exact ? "" : " in view"}`;
+  $("shares-of").textContent = HEADS[scope] ?? "";
+  $("count").textContent = countText(found);
+  $("scope").textContent = scopeText(found);
   $("lesson").textContent = problem || [`Learnt from ${counted(images, "image")}.`, ...warnings].join(" ");
   $("not-teaching").textContent = notes.join("\n");
   const { left_out: leftOut, background, counted: countedKey } = state.list.choices;
@@ -50,49 +68,55 @@ function showFigures({ classes = [], exact, count = null, images, warnings = [],
 }
 
 /** The part in view comes first, and then the whole image if that is worth the wait. */
-async function preview(work) {
+async function preview(work, isStale) {
   const isCurrent = () => state.work === work && state.mode === "colours";
-  try {
-    for (let view = inView(); ; view = []) {
-      const found = await (await work.ask("preview", { query: { view, doubt: shows === "doubt" } })).json();
-      const [picture, edges] = await Promise.all([found.picture, found.edges].map(decoded));
+  let isNew = outdated;
+  outdated = false;
+  // Each answer holds what the server has so far.
+  const follow = async (view) => {
+    for (let found; !found?.done && !(found && isStale()); ) {
+      found = await (await work.ask("preview", { query: { view, doubt: shows === "doubt" } })).json();
+      [found.picture, found.edges] = await Promise.all([found.picture, found.edges].map(decoded));
       if (!isCurrent()) return;
-      followsView = !found.exact && !found.more;
-      showFigures(found);
-      update({ tint: { picture, edges, box: found.box } });
-      if (!found.more || stale) return;
+      if (isNew) [near, far, isNew] = [null, null, false];
+      if (found.scope !== "image") near = found;
+      else [near, far] = [view.length ? null : near, found];
+      showFigures(far?.covered ? far : near ?? far);
+      update({ tint: [far, near].filter(Boolean) });
     }
+  };
+  try {
+    if (isNew || !(far?.done && far.sharp)) await follow(inView());
+    if (isCurrent() && !isStale() && near?.affordable && !far?.done) await follow([]);
   } catch (failure) {
     if (!isCurrent()) return;
+    [near, far] = [null, null];
     showFigures({ problem: failure.message });
     update({ tint: null });
   }
 }
 
-async function refresh() {
-  stale = true;
-  if (running) return;
-  running = true;
-  while (stale && state.mode === "colours" && state.work && !state.work.locked) {
-    $("learning").hidden = false;
-    await allSettled();
-    stale = false;
-    if (state.work) await preview(state.work);
-  }
-  running = false;
-  $("learning").hidden = true;
+const refresh = oneAtATime(async (isStale) => {
+  $("learning").hidden = state.mode !== "colours";
+  await allSettled();
+  if (isStale()) return;
+  if (state.mode === "colours" && state.work && !state.work.locked) await preview(state.work, isStale);
+  $("learning").hidden = !isStale();
+});
+
+function learnAgain() {
+  outdated = true;
+  refresh();
 }
 
-let taughtTurn = 0;
-
-async function showTaught() {
-  const [{ work }, turn] = [state, ++taughtTurn];
-  $("objects-teach").checked = state.list.choices.objects_teach;
+const showTaught = oneAtATime(async (isStale) => {
+  const { work } = state;
   if (state.mode !== "colours" || !work) return;
   await work.settled();
-  const taught = await decoded(await (await work.ask("taught")).json());
-  if (turn === taughtTurn) update({ taught });
-}
+  const taught = await (await work.ask("taught", { query: { view: inView() } })).json();
+  if (taught) taught.picture = await decoded(taught.picture);
+  if (!isStale()) update({ taught });
+});
 
 for (const [id, role] of [["left-out", "left_out"], ["background", "background"], ["counted", "counted"]]) {
   $(id).onchange = () => {
@@ -109,7 +133,7 @@ $("save-model").onclick = () => inOrder(async () => {
 });
 onChoice("previews", (choice) => {
   press("previews", (shows = choice));
-  refresh();
+  learnAgain();
 });
 press("previews", shows);
 
@@ -118,9 +142,10 @@ on(["image"], () => {
   $("shares").replaceChildren();
   $("count").textContent = "";
 });
-on(["mode", "work", "objects", "teaching", "list"], refresh);
+on(["list"], () => ($("objects-teach").checked = state.list.choices.objects_teach));
+on(["mode", "work", "objects", "teaching", "list", "made"], learnAgain);
 on(["mode", "work", "objects", "list"], showTaught);
-on(["viewport"], () => {
-  clearTimeout(stillTimer);
-  if (followsView) stillTimer = setTimeout(refresh, STILL_MILLISECONDS);
+whenStill(() => {
+  refresh();
+  if (state.taught?.follows) showTaught();
 });

@@ -1,5 +1,6 @@
 // Measures the whole folder with the model, and shows the table.
 
+import { atPage } from "../model/folder.js";
 import { go } from "../model/opening.js";
 import { inOrder } from "../model/queue.js";
 import { state } from "../model/state.js";
@@ -17,10 +18,10 @@ function showTable({ rows, tables, folder }) {
   const entries = new Map(state.folder.images.map((entry) => [entry.id, entry]));
   const columns = [...new Set(rows.flatMap(({ cells }) => Object.keys(cells)))];
   const odd = rows.filter(({ doubt }) => doubt);
-  const line = ({ image, doubt, cells }) => {
+  const line = ({ image, page, doubt, cells }) => {
     const onclick = () => {
       $("results").close();
-      go(() => entries.get(image));
+      go(() => atPage(entries.get(image), page));
     };
     return element(
       "tr", { className: doubt ? "odd" : "", onclick },

@@ -15,11 +15,9 @@ function tell({ notes = [], problems = [] }) {
   warn("skipped", problems.join("\n"));
 }
 
-const about = (work) => ({ sha256: work.image.sha256 });
-
 for (const what of ["mask", "cutout"]) {
   $(`get-${what}`).onclick = () => edit(async (work) => {
-    download(await runJob("Writing", `download/${work.entry.id}`, { what, ...about(work) }));
+    download(await runJob("Writing", `download/${work.entry.id}`, { what, ...work.about }));
   });
 }
 
@@ -42,7 +40,7 @@ $("export").onclick = async () => {
 };
 
 async function importOntoImage(work, files) {
-  const status = await runJob("Importing", `import/${work.entry.id}`, about(work), files);
+  const status = await runJob("Importing", `import/${work.entry.id}`, work.about, files);
   if (status.state !== "done") return;
   showList(status.classes);
   if (status.objects.length) work.import(status.objects);

@@ -7,9 +7,9 @@ import { $, element } from "./dom.js";
 const PIECE_BYTES = 32 << 20;
 const QUIET_MILLISECONDS = 400;
 
-function showProgress(label, { done = 0, total = 0 }) {
+function showProgress(label, { done = 0, total = 0, share = 0 }) {
   $("job-text").textContent = total ? `${label}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : `${label}…`;
-  if (total) $("job-bar").value = done / total;
+  if (total) $("job-bar").value = (done + share) / total;
   else $("job-bar").removeAttribute("value");
 }
 

@@ -4,11 +4,12 @@ import { edit } from "../model/editing.js";
 import { kindOf, state, update } from "../model/state.js";
 import { cancelGesture, held } from "../stage/pointer.js";
 import { closePolygon, dropCorner, polygon } from "../stage/polygon.js";
-import { fit, zoom } from "../stage/viewport.js";
+import { fit, zoom, zoomToFullSize } from "../stage/viewport.js";
 import { setMode, setSize, toolsOf } from "./controls.js";
 import { $, element } from "./dom.js";
 import { note } from "./messages.js";
 import { deleteObject, newObject } from "./objects.js";
+import { stepPlane } from "./planes.js";
 import { redoStep, toggleDone, undoStep } from "./status.js";
 import { goToUnfinished, step } from "./strip.js";
 
@@ -46,6 +47,8 @@ const SHORTCUTS = [
   ["Wheel, pinch, + or −", "Zoom", ["+", "=", "-"], (key) => zoom(key === "-" ? 1 / 1.5 : 1.5)],
   ["Space and drag", "Pan; also the middle button or two fingers", [" "], () => {}],
   ["F", "Fit the image", ["f"], fit],
+  ["0", "Zoom to full size", ["0"], zoomToFullSize],
+  [",  .", "Previous or next plane of a stack; with Shift, along its other axis", [...",.<>"], (key) => stepPlane(",<".includes(key) ? -1 : 1, "<>".includes(key))],
   ["←  →", "Previous or next image", ["arrowleft", "arrowright"], (key) => step(key === "arrowleft" ? -1 : 1)],
   ["D", "Mark the image as done", ["d"], toggleDone],
   ["U", "Next unfinished image", ["u"], goToUnfinished],
@@ -53,7 +56,7 @@ const SHORTCUTS = [
   ["?", "This list", ["?"], () => $("shortcuts").showModal()],
 ];
 // Holding any other key down does its work once.
-const REPEATING = ["[", "]", "+", "=", "-", "arrowleft", "arrowright", "ctrl+z", "ctrl+shift+z", "ctrl+y"];
+const REPEATING = ["[", "]", "+", "=", "-", ...",.<>", "arrowleft", "arrowright", "ctrl+z", "ctrl+shift+z", "ctrl+y"];
 
 // Whether the focus was moved with the Tab key, and so belongs to a user of the keyboard.
 let tabbed = false;

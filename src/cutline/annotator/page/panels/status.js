@@ -3,7 +3,7 @@
 import { CONFLICT } from "../model/api.js";
 import { edit } from "../model/editing.js";
 import { nextRedo, nextUndo, redo, undo } from "../model/history.js";
-import { go } from "../model/opening.js";
+import { go, returnTo } from "../model/opening.js";
 import { queue } from "../model/queue.js";
 import { on, state, update } from "../model/state.js";
 import { allWorks } from "../model/works.js";
@@ -34,7 +34,7 @@ function warnOfSaving(work) {
   const failure = work?.saver.failure;
   const reload = () => {
     work.abandon();
-    go(() => work.entry);
+    go(() => returnTo(work));
   };
   const label = failure?.status === CONFLICT ? "Drop my last change and show what is saved" : "Drop my last change";
   warn("saving", failure ? `Not saved. ${failure.message}` : "", { [label]: reload }, "question");

@@ -93,6 +93,11 @@ on(["display"], () => {
   dropThumbnails(thumbnails.size);
   cards.reset(shown.length);
 });
+on(["made"], () => {
+  URL.revokeObjectURL(thumbnails.get(state.image.id));
+  thumbnails.delete(state.image.id);
+  cards.reset(shown.length);
+});
 on(["folder"], () => document.body.classList.toggle("lone", state.folder.images.length < 2));
 
 $("filters").oninput = () => {

@@ -2,6 +2,7 @@
 
 export const areaOf = ([left, top, right, bottom]) => Math.max(right - left, 0) * Math.max(bottom - top, 0);
 export const shared = (a, b) => a.map((side, place) => (place < 2 ? Math.max : Math.min)(side, b[place]));
+export const around = (boxes) => boxes.reduce((a, b) => a.map((side, place) => (place < 2 ? Math.min : Math.max)(side, b[place])));
 export const boxOfMask = ({ box: [x, y, width, height] }) => [x, y, x + width, y + height];
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 

@@ -46,8 +46,8 @@ function drawPrompts(pen, prompts) {
   if (paintPen) drawLayer(using(pen, OUT), paint);
 }
 
-function drawTeaching(pen, { image, teaching }) {
-  if (state.taught) Object.assign(pen, { imageSmoothingEnabled: false }).drawImage(state.taught, 0, 0, image.width, image.height);
+function drawTeaching(pen, { teaching }) {
+  if (state.taught) Object.assign(pen, { imageSmoothingEnabled: false }).drawImage(state.taught.picture, ...state.taught.box);
   for (const { tool, kind, ...line } of teaching) {
     if (kind && !kindOf(kind)) continue;
     if (tool === "erase") drawStroke(using(pen, OUT), { ...line, tool });

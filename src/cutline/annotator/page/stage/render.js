@@ -19,13 +19,27 @@ function visibleObjects() {
   return state.work.objects.filter(({ mask }) => areaOf(shared(boxOfMask(mask), view)));
 }
 
-/** `box` is [x, y, width, height], and by default the whole image. */
-function drawPicture(pen, { picture, box = [0, 0, state.work.image.width, state.work.image.height] }, alpha = 1) {
+/** `box` is [x, y, width, height]. */
+function drawPicture(pen, picture, box, alpha) {
   pen.imageSmoothingEnabled = (viewport.scale * box[2]) / picture.width < 3;
   pen.imageSmoothingQuality = "medium";
   pen.globalAlpha = alpha;
   pen.drawImage(picture, ...box);
   pen.globalAlpha = 1;
+}
+
+/** Each tint shows where no later one lies. */
+function drawTints(pen, tints, opacity) {
+  const { width, height } = state.work.image;
+  pen.save();
+  for (const { picture, edges, box } of [...tints].reverse()) {
+    drawPicture(pen, picture, box, Math.min(1.6 * opacity, 1));
+    if (edges) drawPicture(pen, edges, box, Math.min(4 * opacity, 1));
+    pen.beginPath();
+    for (const each of [[0, 0, width, height], box]) pen.rect(...each);
+    pen.clip("evenodd");
+  }
+  pen.restore();
 }
 
 function drawCutOut(pen, objects) {
@@ -42,7 +56,7 @@ function drawCutOut(pen, objects) {
   for (const { mask } of objects) all.addPath(shapeOf(mask).path);
   pen.save();
   pen.clip(all);
-  drawPicture(pen, { picture: state.picture });
+  state.picture.draw(pen);
   pen.restore();
 }
 
@@ -76,12 +90,11 @@ function drawNumber(pen, { id, mask }) {
 function drawBackdrop(pen, others) {
   const { picture, tint, lines, view, opacity, list } = state;
   const frame = [viewport.scale, viewport.x, viewport.y, pen.canvas.width, pen.canvas.height];
-  const key = [...frame, picture, tint, lines, view, opacity, list, ...others.flatMap(({ mask, kind }) => [mask, kind])];
+  const key = [...frame, picture, picture.revision, tint, lines, view, opacity, list, ...others.flatMap(({ mask, kind }) => [mask, kind])];
   if (key.length !== backdropKey.length || key.some((part, index) => part !== backdropKey[index])) {
     const layer = freshPen(backdrop);
-    drawPicture(layer, { picture });
-    if (tint) drawPicture(layer, tint, Math.min(1.6 * opacity, 1));
-    if (tint?.edges) drawPicture(layer, { ...tint, picture: tint.edges }, Math.min(4 * opacity, 1));
+    picture.draw(layer);
+    if (tint) drawTints(layer, tint, opacity);
     if (lines) Object.assign(layer, { strokeStyle: "#ffeb3c", lineWidth: 1 / viewport.scale, lineCap: "square" }).stroke(lines);
     drawObjects(layer, others);
     backdropKey = key;
@@ -92,7 +105,7 @@ function drawBackdrop(pen, others) {
 function render() {
   requested = false;
   const pen = freshPen($("scene"));
-  if (!state.work) return;
+  if (!state.work) return state.picture?.draw(pen);
   const objects = state.mode === "colours" ? [] : visibleObjects();
   if (state.view === "cutout" && state.mode !== "colours") {
     drawCutOut(pen, objects);
@@ -104,7 +117,7 @@ function render() {
   $("scene").dispatchEvent(new Event("drawn"));
 }
 
-const OF_WORK = ["work", "objects", "active", "sample", "teaching", "waiting", "picture"];
+const OF_WORK = ["work", "objects", "active", "sample", "teaching", "waiting", "picture", "tiles"];
 on([...OF_WORK, "list", "viewport", "mode", "tool", "view", "opacity", "tint", "lines", "taught"], () => {
   if (!requested) requestAnimationFrame(render);
   requested = true;

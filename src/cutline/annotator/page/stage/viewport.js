@@ -5,21 +5,22 @@ import { announce, on, state } from "../model/state.js";
 
 const MARGIN = 16;
 const MOST_ZOOM = 64;
+const STILL_MILLISECONDS = 200;
 
 /** An image point p shows at p * scale + (x, y), in CSS pixels from the stage's corner. */
-export const viewport = { scale: 1, x: 0, y: 0, fitted: true };
+export const viewport = { scale: 1, x: 0, y: 0, fitted: true, image: { width: 0, height: 0 } };
 
 function fittingScale() {
-  const { width, height } = state.work.image;
+  const { width, height } = viewport.image;
   const { clientWidth, clientHeight } = $("stage");
   return Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height, MOST_ZOOM);
 }
 
 export function fit() {
-  if (!state.work) return;
-  const scale = Math.max(fittingScale(), 1e-4);
-  const x = ($("stage").clientWidth - state.work.image.width * scale) / 2;
-  const y = ($("stage").clientHeight - state.work.image.height * scale) / 2;
+  if (!viewport.image.width) return;
+  const scale = Math.max(fittingScale(), 1e-6);
+  const x = ($("stage").clientWidth - viewport.image.width * scale) / 2;
+  const y = ($("stage").clientHeight - viewport.image.height * scale) / 2;
   Object.assign(viewport, { scale, x, y, fitted: true });
   announce("viewport");
 }
@@ -30,11 +31,26 @@ export function pan(dx, dy) {
 }
 
 export function zoom(factor, [x, y] = [$("stage").clientWidth / 2, $("stage").clientHeight / 2]) {
-  if (!state.work) return;
-  const scale = Math.min(Math.max(viewport.scale * factor, fittingScale() / 4), MOST_ZOOM);
+  if (!state.picture) return;
+  const scale = Math.min(Math.max(viewport.scale * factor, Math.min(fittingScale() / 4, 1)), MOST_ZOOM);
   const shift = 1 - scale / viewport.scale;
   viewport.scale = scale;
   pan((x - viewport.x) * shift, (y - viewport.y) * shift);
+}
+
+export const zoomToFullSize = () => zoom(1 / viewport.scale);
+
+export function centreOn([x, y]) {
+  pan($("stage").clientWidth / 2 - x * viewport.scale - viewport.x, $("stage").clientHeight / 2 - y * viewport.scale - viewport.y);
+}
+
+/** Do something each time that the view has moved and come to rest. */
+export function whenStill(act) {
+  let timer;
+  on(["viewport"], () => {
+    clearTimeout(timer);
+    timer = setTimeout(act, STILL_MILLISECONDS);
+  });
 }
 
 export function onStage(event) {
@@ -49,7 +65,7 @@ export const inImage = (place) => exactly(place).map((value) => Math.floor(value
 
 /** The nearest corner between pixels, on the image or its edge. */
 export function cornerAt(place) {
-  const { width, height } = state.work.image;
+  const { width, height } = viewport.image;
   return exactly(place).map((value, axis) => Math.min(Math.max(Math.round(value), 0), axis ? height : width));
 }
 
@@ -72,17 +88,19 @@ export function freshPen(canvas) {
 }
 
 new ResizeObserver(() => (viewport.fitted ? fit() : announce("viewport"))).observe($("stage"));
-let fittedImage = null;
+let placed = null;
 
-// An image that is only read again stays where the user had it.
-on(["work"], () => {
-  if (!state.work) return;
-  const { width, height } = state.work.image;
-  const image = `${state.image.id} ${width} ${height}`;
-  if (image !== fittedImage) fit();
-  fittedImage = image;
+/** An image that is only read again, or another plane of it, stays where the user had it. */
+export function placeImage({ id }, { width, height }) {
+  viewport.image = { width, height };
+  if (placed !== (placed = `${id} ${width} ${height}`)) fit();
+}
+
+on(["viewport"], () => {
+  const percent = 100 * viewport.scale;
+  $("fit").textContent = `${percent < 10 ? Number(percent.toPrecision(2)) : Math.round(percent)}%`;
 });
-on(["viewport"], () => ($("fit").textContent = `${Math.round(100 * viewport.scale)}%`));
+$("full-size").onclick = zoomToFullSize;
 $("fit").onclick = fit;
 $("zoom-in").onclick = () => zoom(1.5);
 $("zoom-out").onclick = () => zoom(1 / 1.5);

@@ -65,9 +65,11 @@ class GeoReader:
                 first_place = _georeference(dataset, path)
         later_pages = [f"GTIFF_DIR:{number}:{absolute}" for number in numbers[1:]]
         pages: list[Path | str] = [absolute, *later_pages]
+        self.page_count = len(pages)
         self._pages = pages if page == "all" else [pages[page_index(page, len(pages))]]
         with self._open(self._pages[0], 0) as base:
-            check_pyramid_level(pyramid_level, len(base.overviews(1)) + 1)
+            self._level_count = len(base.overviews(1)) + 1
+            check_pyramid_level(pyramid_level, self._level_count)
             # Stacks often give their position on the first page alone.
             place = _georeference(base, path) or (
                 first_place if base.shape == first_shape else None
@@ -96,6 +98,14 @@ class GeoReader:
         """Whether GDAL found a position or no-data; a side file may hold mere statistics."""
         no_data = self._meaning["nodata"] is not None or bool(self._masked_bands)
         return "georeference" in self.extras or no_data
+
+    @functools.cached_property
+    def coarser_shapes(self) -> list[tuple[int, int]]:
+        shapes = []
+        for level in range(self._pyramid_level + 1, self._level_count):
+            with self._open(self._pages[0], level) as dataset:
+                shapes.append(dataset.shape)
+        return shapes
 
     def read(self, window: Window | None = None) -> Raster:
         """The samples in a window, or all of them."""

@@ -4,12 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.annotator.masks import inks
+from cutline.annotator.cutting.layers import inks
+from cutline.annotator.images.grid import Grid
+from cutline.annotator.images.opened import Opened
 from cutline.api import segmenting
+from cutline.core.errors import CutlineError
 from cutline.core.graph import Graph
 from cutline.core.hierarchy import Hierarchy
 from cutline.core.image import Image
 from cutline.core.patch import Patch
+from cutline.core.spans import NO_SPANS, Spans
+from cutline.core.strokes import Box
 from cutline.io import pictures
 from cutline.io.documents.annotations import StrokeRecord
 from cutline.kernels.arrays import Array
@@ -21,21 +26,26 @@ _MOST_REGIONS = 1000
 _SAMPLED_PIXELS = 700_000
 _FULL_SIZE_PIXELS = 1_000_000
 _DRAWN_PIXELS = 3_000_000
+_WINDOW_PIXELS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """`natural` is the count to start at. `picture` is the topological map, with a sample."""
+    """Over `grid`. `natural` is the count to start at, and `picture` the map of a sample."""
 
+    grid: Grid
     hierarchy: Hierarchy
     natural: int
     picture: Array | None
 
     @classmethod
-    def of(cls, image: Image, sample: list[StrokeRecord]) -> "Levels":
-        marked = inks(sample, image.shape)
+    def of(cls, opened: Opened, view: Box, sample: list[StrokeRecord]) -> "Levels":
+        image, grid = opened.part(view, _WINDOW_PIXELS)
+        if not image.has_data.any():
+            raise CutlineError("The image has no data there.")
+        marked = inks(sample, grid)
         if not marked.any():
-            return cls._unguided(image)
+            return cls._unguided(image, grid)
         reduction = Reduction.to(image, _SAMPLED_PIXELS)
         result = segmenting.segment(
             reduction.small, method="sms", sample=reduction.shrink_marks(marked)
@@ -47,23 +57,24 @@ class Levels:
         )
         superpixels, sources = sharpened_regions(reduction, small)
         return cls(
+            grid,
             tree.carried_to(superpixels, small.sources(tree.leaves.labels - 1)[sources]),
             result.count,
             pictures.heat(result.details["map"]),
         )
 
     @classmethod
-    def _unguided(cls, image: Image) -> "Levels":
+    def _unguided(cls, image: Image, grid: Grid) -> "Levels":
         """Asking for a count keeps the leaves of a large scene few enough to draw."""
         is_large = image.has_data.size > _FULL_SIZE_PIXELS
         result = segmenting.segment(image, _MOST_REGIONS if is_large else None)
         tree = result.hierarchy
         assert tree
         natural = min(tree.count_at(DEFAULT_LEVEL), result.count) if is_large else result.count
-        return cls(tree, natural, None)
+        return cls(grid, tree, natural, None)
 
     def borders(self) -> Array:
-        """int32 rows (count, x0, y0, x1, y1): a line that shows from `count` regions up."""
+        """int32 rows (count, x0, y0, x1, y1): a full-size line, shown from `count` regions up."""
         tree = self.hierarchy
         step = int(np.sqrt(tree.leaves.labels.size / _DRAWN_PIXELS)) + 1
         labels, lines = tree.leaves.labels[::step, ::step], []
@@ -76,11 +87,16 @@ class Levels:
             starts, ends = np.r_[True, ~goes_on][: len(x)], np.r_[~goes_on, True][: len(x)]
             corners = np.array([x[starts], y[starts] + 1, x[ends] + 1, y[ends] + 1]) * step
             lines.append(np.vstack([counts[starts], corners])[order].T)
-        rows = np.concatenate(lines)
+        rows, (ys, xs) = np.concatenate(lines), self.grid.edges
+        rows[:, 1::2] = xs.take(rows[:, 1::2], mode="clip")
+        rows[:, 2::2] = ys.take(rows[:, 2::2], mode="clip")
         return rows[np.argsort(rows[:, 0], kind="stable")].astype("<i4")
 
-    def region_at(self, count: int, x: int, y: int) -> Patch:
+    def region_at(self, count: int, x: int, y: int) -> Spans:
         leaves, groups = self.hierarchy.leaves, self.hierarchy.groups(count)
-        height, width = leaves.labels.shape
-        label = leaves.labels[y, x] if 0 <= x < width and 0 <= y < height else 0
-        return Patch.of(leaves.paint((groups == groups[label - 1]) & (label > 0)))
+        (height, width), (ys, xs) = leaves.labels.shape, self.grid.edges
+        row, column = ys.searchsorted(y, "right") - 1, xs.searchsorted(x, "right") - 1
+        if not (0 <= column < width and 0 <= row < height and leaves.labels[row, column]):
+            return NO_SPANS
+        own = groups[leaves.labels[row, column] - 1]
+        return self.grid.spans(Patch.of(leaves.paint(groups == own)))

@@ -1,0 +1,1 @@
+"""Turn marks into masks, in the modes Cut and Regions."""
