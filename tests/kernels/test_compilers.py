@@ -26,7 +26,7 @@ def first(x):
 def last(x):
     return 2 * x
 
-if sys.argv[0].endswith("compilers.py") and os.environ.get("STALL"):
+if sys.argv[0].endswith("processes.py") and os.environ.get("STALL"):
     Path("helper.part").write_text(str(os.getpid()))
     Path("helper.part").replace("helper.pid")
     time.sleep(600)

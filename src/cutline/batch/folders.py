@@ -115,7 +115,8 @@ class Batch:
 
     def _attempts(self, workers: Workers, tiles: TileMap) -> Iterator[_Attempt]:
         attempt, huge = functools.partial(_attempt, self._job, self._drafts), []
-        attempts = workers.map(functools.partial(attempt, None), self.tasks, _killed_workers)
+        whole = workers.share(functools.partial(attempt, None), len(self.tasks))
+        attempts = workers.map(whole, self.tasks, _killed_workers)
         for task, done in zip(self.tasks, attempts, strict=True):
             if done is None:
                 huge.append(task)

@@ -1,4 +1,4 @@
-"""Run tasks in order on this machine's threads, or on a Dask cluster."""
+"""Run tasks in order on this machine's cores, or on a Dask cluster."""
 
 import contextlib
 import itertools
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from cutline import __version__
+from cutline.batch.relief import Relief
 from cutline.core.errors import CutlineError
 from cutline.kernels.threads import thread_count
 
@@ -45,12 +46,14 @@ def _refuse(item: object) -> Any:
 class Workers:
     """`submit(function, item)` returns a future, and `wait(future)` its result.
 
-    Only `ahead` tasks are submitted at a time, so memory stays flat.
+    Only `ahead` tasks are submitted at a time, so memory stays flat. `share(function, count)`
+    gives the form of a function that is quickest for so many files; see `Relief`.
     """
 
     submit: Callable[..., Any]
     wait: Callable[[Any], Any]
     ahead: int
+    share: Callable[[Any, int], Any] = lambda function, count: function
 
     def map(
         self,
@@ -86,9 +89,10 @@ class Workers:
 @contextlib.contextmanager
 def start_workers(scheduler: str | None) -> Iterator[Workers]:
     if scheduler is None:
-        with ThreadPoolExecutor(thread_count()) as pool:
+        threads = thread_count()
+        with Relief(threads) as relief, ThreadPoolExecutor(threads) as pool:
             try:
-                yield Workers(pool.submit, Future.result, 2 * thread_count())
+                yield Workers(pool.submit, Future.result, 2 * threads, relief.share)
             finally:
                 pool.shutdown(cancel_futures=True)
         return

@@ -48,13 +48,14 @@ def annotate(
     pyramid_level: options.PyramidLevel = 0,
 ) -> None:
     """Draw objects in the browser. Work is saved beside the images as you go."""
+    from cutline.annotator.images.opened import check_readable
     from cutline.annotator.importing import import_data_set
     from cutline.annotator.server import serve
 
     folder = _folder(images or _demo_photo(), options.reading_options(page, bands, pyramid_level))
     if len(folder.inputs) == 1 and not folder.whole:
         # A lone image that cannot be read is better refused here than in the page.
-        _ = folder.inputs[0].open().whole
+        check_readable(folder.inputs[0])
     if masks is not None:
         with progress_bars() as bar:
             report = import_data_set(folder, masks, progress=bar)

@@ -8,16 +8,16 @@ A wrong list costs time, never a result, since those processes run nothing that 
 import contextlib
 import gc
 import importlib
-import os
 import pkgutil
 import queue
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from cutline.kernels.processes import Process, ProcessLost
+
 # Each process takes some 250 MB, and the slowest kernel leaves no work for more.
-MOST_PROCESSES = 8
+_MOST_PROCESSES = 8
 
 _COMPILED, _CACHED = "compiled", "cached"
 _ENDED = "the compiler's process ended early; if memory is short, set CUTLINE_THREADS=1"
@@ -60,10 +60,10 @@ class Compilers:
     """
 
     def __init__(self, calls: Callable[[], Iterable[str]], count: int) -> None:
-        self._calls, self._count = calls, min(count, MOST_PROCESSES)
+        self._calls, self._count = calls, min(count, _MOST_PROCESSES)
         self._waiting: list[str] | None = None
         self._in_hand: set[str] = set()
-        self._processes: list[Any] = []
+        self._processes: list[Process] = []
         self._change = threading.Condition()
         self._answers: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
@@ -77,8 +77,7 @@ class Compilers:
         with self._change:
             self._waiting = []
         for process in self._processes:
-            process.kill()
-            process.wait()
+            process.end()
 
     def start(self) -> None:
         """Start one process now. The others follow if it finds anything to compile."""
@@ -107,39 +106,21 @@ class Compilers:
         return self._waiting
 
     def _grow(self, count: int) -> None:
-        import subprocess
-
-        # A new interpreter shares no threads or locks with this one, and runs none of its script.
-        # It imports from where this one does, and from nowhere else.
-        command = [sys.executable, "-P", "-m", __name__]
-        variables = {
-            "PYTHONPATH": os.pathsep.join(sys.path),
-            "PYTHONIOENCODING": "utf-8",
-            "OPENBLAS_NUM_THREADS": "1",
-        }
         with self._change, contextlib.suppress(OSError):
             while self._left() and len(self._processes) < min(count, self._count):
-                process = subprocess.Popen(
-                    command,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=os.environ | variables,
-                    encoding="utf-8",
-                )
-                self._processes.append(process)
+                self._processes.append(process := Process())
                 threading.Thread(target=self._feed, args=[process], daemon=True).start()
 
-    def _feed(self, process: Any) -> None:
-        with contextlib.suppress(OSError), process:
-            answer = process.stdout.readline()
-            while answer and (call := self._take()):
-                answer = ""
+    def _feed(self, process: Process) -> None:
+        with contextlib.suppress(ProcessLost):
+            process.call(_get_ready)
+            while call := self._take():
+                answer = _ENDED
                 try:
-                    print(call, file=process.stdin, flush=True)
-                    answer = process.stdout.readline().strip()
+                    answer = process.call(_compile, call)
                 finally:
-                    self._report(call, answer or _ENDED)
+                    self._report(call, answer)
+        process.end()
         self._answers.put(None)
 
     def _take(self) -> str | None:
@@ -163,39 +144,21 @@ def wait_for(function: Any, signature: Iterable[Any]) -> bool:
     return any(each.wait_for(describe(function, signature)) for each in _expected[:])
 
 
+def _get_ready() -> None:
+    gc.set_threshold(500_000)
+    importlib.import_module("cutline.kernels.jit")
+
+
 def _compile(call: str) -> str:
     from cutline.kernels.cache import save_failures
 
-    kernel, signature = parse(call)
-    dispatcher = kernel.dispatcher()
-    dispatcher.compile(signature)
+    try:
+        kernel, signature = parse(call)
+        kernel.dispatcher().compile(signature)
+    except Exception as error:  # The list is out of date; its other calls may still be right.
+        return repr(error)[:200]
     if save_failures:
-        return f"it cannot be stored ({save_failures.pop()}); set NUMBA_CACHE_DIR to another folder"
-    return _COMPILED if dispatcher.stats.cache_misses[signature] else _CACHED
-
-
-def _serve() -> None:
-    """Answer each line of the input with a line, and stop at once when the input closes."""
-    calls: queue.SimpleQueue[str] = queue.SimpleQueue()
-
-    def listen() -> None:
-        for line in sys.stdin:
-            calls.put(line.strip())
-        os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    gc.set_threshold(200_000)
-    answers, sys.stdout = sys.stdout, sys.stderr
-    importlib.import_module("cutline.kernels.jit")
-    answer = "ready"
-    while True:
-        print(answer, file=answers, flush=True)
-        call = calls.get()
-        try:
-            answer = _compile(call)
-        except Exception as error:
-            answer = ascii(error)[:200]
-
-
-if __name__ == "__main__":
-    _serve()
+        reason = save_failures[-1]
+        save_failures.clear()
+        return f"it cannot be stored ({reason}); set NUMBA_CACHE_DIR to another folder"
+    return _COMPILED if kernel.dispatcher().stats.cache_misses[signature] else _CACHED

@@ -40,6 +40,10 @@ class Opened:
         self._slots: dict[str, tuple[object, Any]] = {}
         self._locks: dict[str, threading.Lock] = {}
 
+    def __reduce__(self) -> tuple[type, tuple[Input]]:
+        """Another process opens the file for itself."""
+        return Opened, (self.given,)
+
     def kept(self, slot: str, key: object, make: Callable[[], Value]) -> Value:
         with self._locks.setdefault(slot, threading.Lock()):
             if slot not in self._slots or self._slots[slot][0] != key:

@@ -1,12 +1,14 @@
 """Save another tool's annotations as the annotator's work, beside the images they are about."""
 
+import contextlib
 from pathlib import Path
 
 from cutline.annotator import store
 from cutline.annotator.folder import Folder
 from cutline.annotator.images.opened import Opened
+from cutline.annotator.importing import saving
+from cutline.annotator.importing.cutting import with_cuts
 from cutline.annotator.importing.incoming import Incoming
-from cutline.annotator.importing.saving import Policy, import_image
 from cutline.annotator.reports import Progress, Report, shortened, unseen
 from cutline.core.errors import CutlineError
 from cutline.io.documents.annotations import ObjectRecord
@@ -36,13 +38,17 @@ def import_data_set(
     if add and replace:
         raise CutlineError("Saved work can be added to or replaced, but not both; choose one.")
     find_method("cut", method)
-    policy = Policy(add, replace, method if cut_boxes else None)
+    policy = saving.Policy(add, replace, method if cut_boxes else None)
     with unpacked(source) as path:
         incoming = Incoming(folder, path, options)
         inputs = [given for given in folder.inputs if given.path in incoming.matches.found]
+        pages = [page for given in inputs for page in saving.pages_of(incoming, given)]
+        arrivals = (saving.plan(incoming, *page, policy) for page in pages)
         label = "Cutting" if cut_boxes else "Importing"
-        for given in (progress or unseen)(inputs, label, len(inputs)):
-            import_image(incoming, given, policy)
+        with contextlib.closing(with_cuts(arrivals, len(pages), policy.method)) as finished:
+            for arrival, cut in (progress or unseen)(finished, label, len(pages)):
+                if arrival:
+                    saving.save(incoming, arrival, cut)
         return incoming.report(cut_boxes)
 
 

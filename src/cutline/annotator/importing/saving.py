@@ -1,10 +1,10 @@
 """Bring one image's objects in, without loss to the work that it has."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cutline.annotator import boxes, classes, store
+from cutline.annotator import classes, store
 from cutline.annotator.cutting import masks
 from cutline.annotator.images.opened import Opened
 from cutline.annotator.importing.incoming import Incoming
@@ -22,14 +22,28 @@ class Policy:
     method: str | None
 
 
-def import_image(incoming: Incoming, given: Input, policy: Policy) -> None:
-    """Import and save each page that the data set is about, or note why it is skipped."""
+@dataclass(frozen=True)
+class Arrival:
+    """What is to be saved for one page, once the `uncut` boxes have been cut."""
+
+    opened: Opened
+    saved: store.Saved
+    new: list[ObjectRecord]
+    staying: list[ObjectRecord]
+    uncut: list[ObjectRecord]
+    is_replaced: bool
+    is_empty: bool
+
+
+def pages_of(incoming: Incoming, given: Input) -> Iterator[tuple[Input, bool]]:
+    """Each page of the file that the data set is about, and whether the data set names it."""
     for part in incoming.parts_of(given.path):
         own = dataclasses.replace(given, page=part[0], pyramid_level=part[1]) if part else given
-        _import_page(incoming, own, policy, is_named=part is not None)
+        yield own, part is not None
 
 
-def _import_page(incoming: Incoming, given: Input, policy: Policy, is_named: bool) -> None:
+def plan(incoming: Incoming, given: Input, is_named: bool, policy: Policy) -> Arrival | None:
+    """Read the page's objects; or note why it is skipped, and return None."""
     tally = incoming.tally
     try:
         saved = store.load_with_retired(given.path, incoming.root, given.page)
@@ -41,14 +55,14 @@ def _import_page(incoming: Incoming, given: Input, policy: Policy, is_named: boo
         if is_kept and not (policy.method and uncut):
             tally.kept += 1
             tally.boxes += len(uncut)
-            return
+            return None
         opened = _opened(given, work, is_named)
         found = [] if is_kept else incoming.read(opened, [] if policy.replace else old)
     except CutlineError as error:
         tally.problems.append(f"Skipped {given.path}. {error}")
-        return
+        return None
     if incoming.matches.by_position and not (found or is_kept):
-        return
+        return None
     new = incoming.records(found, first_id=max((thing.id for thing in old), default=0) + 1)
     staying = old
     if policy.replace:
@@ -57,26 +71,30 @@ def _import_page(incoming: Incoming, given: Input, policy: Policy, is_named: boo
     is_replaced = policy.replace and bool(len(staying) < len(old) or (old and new))
     staying_ids = {thing.id for thing in staying}
     uncut = [*(t for t in uncut if t.id in staying_ids), *filter(masks.is_plain_box, new)]
-    # A method that cannot be had would fail on every image, so its error ends the run.
-    cut = boxes.cut_boxes(uncut, opened, policy.method) if policy.method else []
     is_empty = not (staying or new) and (is_replaced or not is_done)
+    return Arrival(opened, saved, new, staying, uncut, is_replaced, is_empty)
+
+
+def save(incoming: Incoming, arrival: Arrival, cut: list[ObjectRecord]) -> None:
+    tally, opened, saved, new = incoming.tally, arrival.opened, arrival.saved, arrival.new
+    path, work, is_empty = opened.given.path, saved.annotation, arrival.is_empty
     change = store.Change(revision=saved.revision, objects=[*new, *cut], done=is_empty or None)
     try:
-        if work and is_replaced:
-            store.set_aside(given.path, opened.given.page, saved.revision)
-            change.revision, change.objects = "", [*staying, *change.objects]
+        if work and arrival.is_replaced:
+            store.set_aside(path, opened.given.page, saved.revision)
+            change.revision, change.objects = "", [*arrival.staying, *change.objects]
             change.sample, change.teaching = work.sample, work.teaching
         if change.objects or is_empty:
-            store.save(given.path, opened.record, change, incoming.root)
+            store.save(path, opened.record, change, incoming.root)
     except store.ConflictError as error:
-        tally.problems.append(f"Skipped {given.path}. {error}")
+        tally.problems.append(f"Skipped {path}. {error}")
         return
-    still_boxes = sum(map(masks.is_plain_box, cut or uncut))
+    still_boxes = sum(map(masks.is_plain_box, cut or arrival.uncut))
     tally.images += bool(new) or is_empty
     tally.objects += len(new)
     tally.empty += is_empty
-    tally.replaced += is_replaced
-    tally.cut += len(uncut) - still_boxes
+    tally.replaced += arrival.is_replaced
+    tally.cut += len(arrival.uncut) - still_boxes
     tally.boxes += still_boxes
 
 
