@@ -1,10 +1,13 @@
+import heapq
+
+import higra
 import numpy as np
 import pytest
 
 import cutline
 from cutline.core.regions import Regions
 from cutline.features.colour import lab
-from cutline.solvers.merging import merge_greedily
+from cutline.solvers.greedy.merging import merge_greedily
 from tests.scenes import patchwork
 
 pytestmark = pytest.mark.kernels
@@ -35,7 +38,9 @@ def test_every_merge_is_the_cheapest_that_a_slow_search_finds(seed):
     valid = rng.random(shape) > (0.25 if seed % 3 == 0 else 0)
     valid[0, 0] = True
     pixels = Regions.of_pixels(valid)
-    merges = merge_greedily(pixels.adjacency(), values[valid], pixels.areas)
+    merges = merge_greedily(
+        pixels.adjacency(), values[valid], pixels.areas, rng.permutation(pixels.count)
+    )
     nodes = pixels.labels - 1
     for node, cost in enumerate(merges.costs, pixels.count):
         costs = all_costs(nodes, values)
@@ -44,6 +49,79 @@ def test_every_merge_is_the_cheapest_that_a_slow_search_finds(seed):
         assert cost == pytest.approx(min(costs.values()), abs=1e-9)
         nodes[np.isin(nodes, pair)] = node
     assert not all_costs(nodes, values)
+
+
+def higra_merges(graph, means):
+    """Higra's greedy loop under this cost. Its own Mumford-Shah tree looks at subtrees too."""
+    sums, areas = list(means), [1] * len(means)
+    edges = higra.UndirectedGraph(graph.nodes)
+    edges.add_edges(graph.tails, graph.heads)
+    lengths = dict.fromkeys(range(len(graph.tails)), 1)
+
+    def costs(_, __, merged, first, second, borders):
+        sums.append(sums[first] + sums[second])
+        areas.append(areas[first] + areas[second])
+        for border in borders:
+            other, length = border.neighbour_vertex(), lengths[border.first_edge_index()]
+            if border.num_edges() > 1:
+                length += lengths[border.second_edge_index()]
+            lengths[border.new_edge_index()] = length
+            gap = sums[merged] / areas[merged] - sums[other] / areas[other]
+            border.set_new_edge_weight(gap @ gap / (1 / areas[merged] + 1 / areas[other]) / length)
+
+    first_costs = ((means[graph.tails] - means[graph.heads]) ** 2).sum(axis=1) / 2
+    tree, altitudes = higra.binary_partition_tree(edges, costs, first_costs)
+    return tree.parents(), altitudes[graph.nodes :]
+
+
+def merges_by_a_heap_of_all_borders(graph, means):
+    sums, areas, borders = list(means), [1] * len(means), [{} for _ in means]
+    parents, costs, heap = np.arange(2 * len(means) - 1), [], []
+
+    def add_border(a, b, length):
+        borders[a][b] = borders[b][a] = length
+        gap = sums[a] / areas[a] - sums[b] / areas[b]
+        heapq.heappush(heap, (gap @ gap / (1 / areas[a] + 1 / areas[b]) / length, a, b))
+
+    for a, b in zip(graph.tails.tolist(), graph.heads.tolist(), strict=True):
+        add_border(a, b, 1)
+    while heap:
+        cost, a, b = heapq.heappop(heap)
+        if parents[a] == a and parents[b] == b:
+            parents[a] = parents[b] = merged = len(sums)
+            sums.append(sums[a] + sums[b])
+            areas.append(areas[a] + areas[b])
+            borders.append({})
+            costs.append(cost)
+            for other in {*borders[a], *borders[b]}:
+                if parents[other] == other:
+                    add_border(merged, other, borders[a].get(other, 0) + borders[b].get(other, 0))
+    return parents, costs
+
+
+# The larger images fill the pool, and have several buckets to an octave.
+@pytest.mark.parametrize(
+    ("reference", "shape", "bands"),
+    [
+        (higra_merges, (24, 30), 3),
+        (merges_by_a_heap_of_all_borders, (90, 100), 1),
+        (merges_by_a_heap_of_all_borders, (90, 100), 3),
+    ],
+)
+def test_the_merges_are_those_of_a_plain_greedy_loop(reference, shape, bands):
+    image = patchwork(1, shape)[..., :bands]
+    means = (image + np.random.default_rng(0).random(image.shape)).reshape(-1, bands)
+    graph = Regions.of_pixels(np.ones(shape, bool)).adjacency()
+    parents, costs = reference(graph, means)
+    merges = merge_greedily(graph, means, np.ones(len(means), int))
+    assert np.array_equal(merges.parents, parents)
+    assert np.allclose(merges.costs, costs)
+
+
+def test_a_tie_goes_to_the_smaller_pair():
+    chain = cutline.Graph(4, [0, 1, 2], [1, 2, 3], np.ones(3, int))
+    merges = merge_greedily(chain, np.zeros((4, 1)), np.array([5, 1, 3, 2]))
+    assert merges.parents.tolist() == [6, 4, 4, 5, 5, 6, 6]
 
 
 @pytest.mark.parametrize(

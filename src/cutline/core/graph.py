@@ -266,12 +266,16 @@ def contracted_edges(
     return new_tails[:made], new_heads[:made], edge_map
 
 
-@jit
 def add_rows(rows: Array, targets: Array, count: int) -> Array:
     """float32 sums of the rows that share a target. Rows whose target is -1 are dropped."""
     sums = np.zeros((count + 1, rows.shape[1]), np.float32)
+    _add_rows(rows, targets, sums)
+    return sums[1:]
+
+
+@jit
+def _add_rows(rows: Array, targets: Array, sums: Array) -> None:
     for row in range(len(rows)):
         target = np.uint32(targets[row] + 1)
         for column in range(rows.shape[1]):
             sums[target, column] += rows[row, column]
-    return sums[1:]

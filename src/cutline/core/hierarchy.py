@@ -62,7 +62,12 @@ class Hierarchy:
             and parents.shape == altitudes.shape
             and 0 < self.leaves.count <= len(parents)
             and 0 <= parents.min() <= parents.max() < len(parents)
-            and trees.is_merge_tree(kernel_array(parents, np.int32), altitudes, self.leaves.count)
+            and trees.is_merge_tree(
+                kernel_array(parents, np.int32),
+                altitudes,
+                self.leaves.count,
+                np.zeros(len(parents), np.int32),
+            )
         )
         if not sound:
             raise CutlineError(
@@ -130,7 +135,8 @@ class Hierarchy:
         """
         order = np.argsort(borders.weights, kind="stable")
         parents = np.arange(2 * leaves.count - 1, dtype=np.int32)
-        opened = trees.link(borders.tails[order], borders.heads[order], parents, leaves.count)
+        ends, opened = (borders.tails[order], borders.heads[order]), np.zeros(len(order), bool)
+        trees.link(*ends, leaves.count, parents, parents.copy(), opened)
         costs = borders.weights[order[opened]]
         return cls.from_merges(leaves, parents[: leaves.count + len(costs)], costs)
 

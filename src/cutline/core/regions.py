@@ -226,11 +226,11 @@ class Regions:
         if len(values) != self.count:
             raise CutlineError(f"Expected {self.count} values, one a region, not {len(values)}.")
         table = np.concatenate([np.zeros((1, *values.shape[1:]), values.dtype), values])
-        if table.ndim > 1 or table.dtype != np.int32:
+        if table.ndim > 1 or table.dtype not in (np.int32, np.float32):
             return table.take(self.labels, axis=0)
         out = np.empty_like(self.labels)
-        over_rows(labelling.look_up, len(out), self.labels, table, out)
-        return out
+        over_rows(labelling.look_up, len(out), self.labels, table.view(np.int32), out)
+        return out.view(table.dtype)
 
     def merged(self, groups: ArrayLike) -> "Regions":
         """Join the regions that share a group number.

@@ -13,7 +13,7 @@ _XYZ_FROM_RGB = np.array(
 )
 _WHITE = _XYZ_FROM_RGB.sum(axis=1)
 # Scaled so that white is (1, 1, 1), which leaves greys with no chroma.
-_RELATIVE_XYZ = (_XYZ_FROM_RGB / _WHITE[:, None]).astype(np.float32)
+_TO_X, _TO_Y, _TO_Z = map(tuple, (_XYZ_FROM_RGB / _WHITE[:, None]).astype(np.float32))
 _WHITE_U, _WHITE_V = np.array([4, 9]) * _WHITE[:2] / (_WHITE @ [1, 15, 3])
 _ROOT_STEPS = 4096
 # A photo that spans fewer Lab units than the first is stretched, by at most the second.
@@ -60,9 +60,9 @@ def _convert(image: Image, to_luv: bool) -> Array:
 
 
 @jit(inline=True)
-def _mix(row: int, red: float, green: float, blue: float) -> float:
+def _mix(weights: tuple[float, ...], red: float, green: float, blue: float) -> float:
     """One row of the RGB to XYZ matrix, written so that a grey comes out exactly unchanged."""
-    return green + _RELATIVE_XYZ[row, 0] * (red - green) + _RELATIVE_XYZ[row, 2] * (blue - green)
+    return green + weights[0] * (red - green) + weights[2] * (blue - green)
 
 
 @jit(inline=True)
@@ -82,9 +82,9 @@ def _convert_rows(
         for column in range(len(source)):
             red, green = linear[source[column, 0]], linear[source[column, 1]]
             blue = linear[source[column, 2]]
-            x = _mix(0, red, green, blue)
-            y = _mix(1, red, green, blue)
-            z = _mix(2, red, green, blue)
+            x = _mix(_TO_X, red, green, blue)
+            y = _mix(_TO_Y, red, green, blue)
+            z = _mix(_TO_Z, red, green, blue)
             root_y = _root(roots, y)
             lightness = np.float32(116) * root_y - np.float32(16)
             target[column, 0] = lightness

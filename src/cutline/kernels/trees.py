@@ -8,8 +8,8 @@ from cutline.kernels.labelling import find
 
 
 @jit
-def is_merge_tree(parents: Array, altitudes: Array, leaves: int) -> bool:
-    children = np.zeros(len(parents), np.int32)
+def is_merge_tree(parents: Array, altitudes: Array, leaves: int, children: Array) -> bool:
+    """`children` is an int32 zero for each node."""
     floor = 0.0
     for node in range(len(parents)):
         if parents[node] < node or children[node] != (0 if node < leaves else 2):
@@ -31,9 +31,10 @@ def ancestors(parents: Array, made: int) -> Array:
 
 
 @jit
-def link(tails: Array, heads: Array, parents: Array, leaves: int) -> Array:
-    sets = parents.copy()
-    opened = np.zeros(len(tails), np.bool_)
+def link(
+    tails: Array, heads: Array, leaves: int, parents: Array, sets: Array, opened: Array
+) -> None:
+    """Merge along the edges in turn, and mark those that do. All nodes start as their own roots."""
     node = leaves
     for edge in range(len(tails)):
         first, second = find(sets, tails[edge]), find(sets, heads[edge])
@@ -41,7 +42,6 @@ def link(tails: Array, heads: Array, parents: Array, leaves: int) -> Array:
             parents[first] = parents[second] = sets[first] = sets[second] = node
             opened[edge] = True
             node += 1
-    return opened
 
 
 @jit

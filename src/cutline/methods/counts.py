@@ -4,7 +4,7 @@ from cutline.core.hierarchy import Hierarchy
 from cutline.core.image import Image
 from cutline.core.regions import Regions
 from cutline.features.colour import lab
-from cutline.solvers.merging import merge_greedily
+from cutline.solvers.greedy.merging import merge_greedily
 
 DEFAULT_REGIONS = 12
 DEFAULT_SUPERPIXELS = 600

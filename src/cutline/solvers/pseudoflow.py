@@ -100,10 +100,14 @@ def minimum_cut(
     backward = forward if reverse is None else _capacities(reverse, len(forward), "reverse")
     supply = _capacities(source, graph.nodes, "source")
     demand = _capacities(sink, graph.nodes, "sink")
-    value, side = _solve(graph.tails, graph.heads, forward, backward, supply, demand)
-    if value < 0:
-        raise CutlineError("Capacities must be at least 0, and each array sum to less than 2**62.")
-    return MinimumCut(value, side)
+    count, arc_count = graph.nodes, 2 * len(forward)
+    starts, arcs = np.zeros(count + 2, np.uint32), np.empty((arc_count, 2), np.uint32)
+    residual, excess = np.empty(arc_count, np.int64), supply - demand
+    labels, nodes = np.empty(count, np.int32), np.empty((count, _FIELDS), np.int32)
+    _file_arcs(graph.tails, graph.heads, forward, backward, starts, arcs, residual)
+    _settle(starts, arcs, residual, excess, labels, nodes, np.empty((count + 3, 3), np.int32))
+    side = np.empty(count, bool)
+    return MinimumCut(_read_cut(starts, arcs, residual, supply, excess, side, labels), side)
 
 
 def _capacities(given: ArrayLike, count: int, name: str) -> Array:
@@ -112,35 +116,10 @@ def _capacities(given: ArrayLike, count: int, name: str) -> Array:
         raise CutlineError(f"Expected {count} {name} capacities, not shape {values.shape}.")
     if count and values.dtype.kind not in "bui":
         raise CutlineError(f"The {name} capacities must be integers; scale and round them first.")
-    return kernel_array(values, np.int64)
-
-
-@jit
-def _solve(
-    tails: Array, heads: Array, forward: Array, backward: Array, supply: Array, demand: Array
-) -> tuple[int, Array]:
-    """The cut's value, or -1 for capacities out of range, and the source side."""
-    count = len(supply)
-    side = np.zeros(count, np.bool_)
-    if not (_fits(forward) and _fits(backward) and _fits(supply) and _fits(demand)):
-        return -1, side
-    starts = np.zeros(count + 2, np.uint32)
-    arcs, residual = np.empty((2 * len(tails), 2), np.uint32), np.empty(2 * len(tails), np.int64)
-    _file_arcs(tails, heads, forward, backward, starts, arcs, residual)
-    excess, labels = np.empty(count, np.int64), np.empty(count, np.int32)
-    nodes = np.empty((count, _FIELDS), np.int32)
-    for node in range(count):
-        excess[node] = supply[node] - demand[node]
-        labels[node] = excess[node] > 0
-        nodes[node, _PARENT] = nodes[node, _CHILD] = _NONE
-        nodes[node, _ARC] = starts[node]
-    _settle(starts, arcs, residual, excess, labels, nodes, np.empty((count + 3, 3), np.int32))
-    value = 0
-    for node in range(count):
-        side[node] = excess[node] > 0
-        value += supply[node] - max(excess[node], 0)
-    _spread(starts, arcs, residual, side, labels)
-    return value, side
+    values = kernel_array(values, np.int64)
+    if not _fits(values):
+        raise CutlineError("Capacities must be at least 0, and each array sum to less than 2**62.")
+    return values
 
 
 @jit(inline=True)
@@ -195,12 +174,15 @@ def _settle(
     for label in range(len(queues)):
         queues[label, _FIRST], queues[label, _MEMBERS] = _NONE, 0
     for node in range(len(nodes)):
+        labels[node] = excess[node] > 0
+        nodes[node, _PARENT] = nodes[node, _CHILD] = _NONE
+        nodes[node, _ARC] = starts[node]
         queues[labels[node], _MEMBERS] += 1
         if excess[node] > 0:
-            _enqueue(queues, nodes, node, 1)
+            _enqueue(queues, nodes, node, np.int64(labels[node]))
     label = 1
     while label >= 0:
-        root = queues[label, _FIRST]
+        root = np.int64(queues[label, _FIRST])
         if root == _NONE:
             label -= 1
             continue
@@ -291,12 +273,12 @@ def _push(
             excess[node] = amount - residual[arc]
             amount = residual[arc]
             _detach(node, nodes)
-            _enqueue(queues, nodes, node, labels[node])
+            _enqueue(queues, nodes, node, np.int64(labels[node]))
         residual[arc] -= amount
         residual[arcs[arc, _SISTER]] += amount
         node = parent
     if excess[node] <= 0 < excess[node] + amount:
-        _enqueue(queues, nodes, node, labels[node])
+        _enqueue(queues, nodes, node, np.int64(labels[node]))
     excess[node] += amount
 
 
@@ -339,10 +321,20 @@ def _retire_tree(root: int, unreachable: int, labels: Array, nodes: Array, queue
 
 
 @jit(inline=True)
-def _spread(starts: Array, arcs: Array, residual: Array, reached: Array, stack: Array) -> None:
-    """Mark all that open arcs lead to from the nodes already marked."""
-    size = 0
+def _read_cut(
+    starts: Array,
+    arcs: Array,
+    residual: Array,
+    supply: Array,
+    excess: Array,
+    reached: Array,
+    stack: Array,
+) -> int:
+    """Mark all that open arcs lead to from the nodes with excess, and return the cut's value."""
+    size = value = 0
     for node in range(len(reached)):
+        reached[node] = excess[node] > 0
+        value += supply[node] - max(excess[node], 0)
         if reached[node]:
             stack[size] = node
             size += 1
@@ -355,3 +347,4 @@ def _spread(starts: Array, arcs: Array, residual: Array, reached: Array, stack: 
                 reached[head] = True
                 stack[size] = head
                 size += 1
+    return value

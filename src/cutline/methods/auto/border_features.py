@@ -170,7 +170,8 @@ def _describe_regions(
         roots = mean[HISTOGRAMS:]
         for column in range(len(roots)):
             roots[column] = np.sqrt(roots[column])
-        chroma_square = mean[COLOUR + 1] ** 2 + mean[COLOUR + 2] ** 2
+        lightness, a, b, x, y = mean[COLOUR], mean[COLOUR + 1], mean[COLOUR + 2], mean[X], mean[Y]
+        chroma_square = a * a + b * b
         perimeter = rims[node, _RIM_LENGTH] + row[FRAME]
         out[RegionFeature.LOG_AREA.value] = np.log(area)
         out[RegionFeature.COMPACTNESS.value] = np.sqrt(np.sqrt(area) / perimeter)
@@ -179,14 +180,14 @@ def _describe_regions(
         out[RegionFeature.INNER_STRENGTH.value] = np.sqrt(mean[STRENGTH])
         out[RegionFeature.GRADIENT.value] = np.sqrt(mean[GRADIENT])
         # Rounding can take a variance just below 0.
-        lightness_variance = abs(mean[LIGHTNESS_SQUARES] - mean[COLOUR] ** 2)
+        lightness_variance = abs(mean[LIGHTNESS_SQUARES] - lightness * lightness)
         out[RegionFeature.LIGHTNESS_SPREAD.value] = np.sqrt(np.sqrt(lightness_variance))
         chroma_variance = abs(mean[CHROMA_SQUARES] - chroma_square)
         out[RegionFeature.CHROMA_SPREAD.value] = np.sqrt(np.sqrt(chroma_variance))
-        out[RegionFeature.LIGHTNESS.value] = mean[COLOUR]
+        out[RegionFeature.LIGHTNESS.value] = lightness
         out[RegionFeature.CHROMA.value] = np.sqrt(np.sqrt(chroma_square))
-        out[RegionFeature.OFF_CENTRE.value] = np.sqrt(mean[X] ** 2 + mean[Y] ** 2)
-        position_variance = abs(mean[RADIUS_SQUARES] - mean[X] ** 2 - mean[Y] ** 2)
+        out[RegionFeature.OFF_CENTRE.value] = np.sqrt(x * x + y * y)
+        position_variance = abs(mean[RADIUS_SQUARES] - x * x - y * y)
         out[RegionFeature.ELONGATION.value] = np.sqrt(np.sqrt(position_variance / area))
 
 

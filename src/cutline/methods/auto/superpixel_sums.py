@@ -73,16 +73,32 @@ def _chroma_bin(value: float) -> np.uint32:
     return np.uint32(np.float32(8) + np.float32(7.99) * value / (abs(value) + np.float32(16)))
 
 
-@jit(fastmath=True)
 def _region_sums(
     labels: Array, count: int, colours: Array, sides: Array, descriptor: Array
 ) -> Array:
-    height, width = labels.shape
+    width, unit = labels.shape[1], np.float32(1 / np.sqrt(labels.size))
     sums = np.zeros((count + 1, COLUMNS), np.float32)
-    # For one row of the image: what each pixel adds to the columns before the descriptor.
-    pixel = np.zeros((width, DESCRIPTOR), np.float32)
-    bins = np.empty((HISTOGRAM_COUNT, width), np.uint32)
-    unit = np.float32(1 / np.sqrt(height * width))
+    room = np.zeros((width, DESCRIPTOR), np.float32), np.empty((HISTOGRAM_COUNT, width), np.uint32)
+    _add_pixels(labels, colours, sides, descriptor, unit, sums, *room)
+    sums *= unit * unit
+    on_frame = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    sums[:, FRAME] = np.bincount(on_frame, minlength=count + 1) * unit
+    return sums[1:]
+
+
+@jit(fastmath=True)
+def _add_pixels(
+    labels: Array,
+    colours: Array,
+    sides: Array,
+    descriptor: Array,
+    unit: float,
+    sums: Array,
+    pixel: Array,
+    bins: Array,
+) -> None:
+    """For one row of the image, `pixel` is what each adds to the columns before the descriptor."""
+    height, width = labels.shape
     for y in range(height):
         row, line, below = labels[y], colours[y], colours[min(y + 1, height - 1)]
         from_centre_y = np.float32(y - (height - 1) / 2) * unit
@@ -95,7 +111,10 @@ def _region_sums(
             pixel[x, RADIUS_SQUARES] = from_centre_x * from_centre_x + from_centre_y * from_centre_y
             pixel[x, STRENGTH], pixel[x, GRADIENT] = sides[0, y, x] + sides[1, y, x], gradient
             pixel[x, COLOUR], pixel[x, COLOUR + 1], pixel[x, COLOUR + 2] = lightness, a, b
-            pixel[x, LIGHTNESS_SQUARES], pixel[x, CHROMA_SQUARES] = lightness**2, a * a + b * b
+            pixel[x, LIGHTNESS_SQUARES], pixel[x, CHROMA_SQUARES] = (
+                lightness * lightness,
+                a * a + b * b,
+            )
             bins[0, x] = np.uint32(min(max(lightness * np.float32(0.16), 0), BINS - 1))
             bins[1, x], bins[2, x] = _chroma_bin(a), _chroma_bin(b)
             # Eight bins of size, each split by the gradient's main direction.
@@ -111,16 +130,6 @@ def _region_sums(
             store(sums, at + DESCRIPTOR, load(sums, at + DESCRIPTOR) + own)
             for kind in range(HISTOGRAM_COUNT):
                 sums[region, np.uint32(HISTOGRAMS + kind * BINS + bins[kind, x])] += np.float32(1)
-    for y in range(height):
-        for x in (0, width - 1):
-            sums[labels[y, x], FRAME] += 1 / unit
-    for x in range(width):
-        for y in (0, height - 1):
-            sums[labels[y, x], FRAME] += 1 / unit
-    for label in range(count + 1):
-        for column in range(COLUMNS):
-            sums[label, column] *= unit * unit
-    return sums[1:]
 
 
 @jit

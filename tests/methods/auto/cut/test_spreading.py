@@ -4,7 +4,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from cutline.core.regions import Regions
 from cutline.methods.auto.cut.inputs.spreading import Links
-from cutline.solvers.random_walk import walk_scores
+from cutline.solvers.walks.random_walk import RandomWalk
 
 pytestmark = pytest.mark.kernels
 
@@ -26,6 +26,6 @@ def test_heat_agrees_with_the_random_walker():
     for column, weights in enumerate(WEIGHTS.T):
         assert np.allclose(
             found[:, column],
-            walk_scores(GRID.with_weights(weights), seeds, np.array([1]))[:, 0],
+            RandomWalk(GRID.with_weights(weights)).scores(seeds, np.array([1]))[:, 0],
             atol=1e-3,
         )

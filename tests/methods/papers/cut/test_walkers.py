@@ -7,7 +7,7 @@ from skimage.segmentation import random_walker
 import cutline
 from cutline.core.regions import Regions
 from cutline.features.pairs import squared_gaps
-from cutline.solvers.random_walk import walk_scores
+from cutline.solvers.walks.random_walk import RandomWalk
 from tests import scenes
 
 
@@ -17,7 +17,7 @@ def test_walks_agree_with_scikit_image_under_its_weights():
     seeds[3, 3], seeds[30, 40], seeds[35, 5] = 1, 2, 3
     pairs = Regions.of_pixels(np.ones(grey.shape, bool)).adjacency()
     weights = np.exp(-130 * squared_gaps(grey.reshape(-1, 1), pairs) / (10 * grey.std())) + 1e-10
-    ours = walk_scores(pairs.with_weights(weights), seeds.ravel(), np.array([1, 2, 3]))
+    ours = RandomWalk(pairs.with_weights(weights)).scores(seeds.ravel(), np.array([1, 2, 3]))
     theirs = random_walker(grey, seeds, mode="bf", return_full_prob=True)
     assert np.allclose(ours.T.reshape(theirs.shape), theirs, atol=1e-5)
 

@@ -11,7 +11,7 @@ from cutline.core.strokes import Strokes
 from cutline.features.colour import unit_bands
 from cutline.features.pairs import squared_gaps
 from cutline.methods.prompts import Cutter
-from cutline.solvers.random_walk import walk_scores
+from cutline.solvers.walks.random_walk import RandomWalk
 
 _LEAST_WEIGHT = 1e-5
 _MOST_CLASSES = 256
@@ -82,13 +82,14 @@ def _walker(image: Image, beta: float, alpha: float | None) -> Cutter:
     least, most = differences.min(initial=np.inf), differences.max(initial=0)
     stretched = (differences - least) / max(most - least, 1e-12)
     graph = pairs.with_weights(np.exp(-positive_number(beta, "beta") * stretched) + _LEAST_WEIGHT)
-    degrees = np.maximum(graph.matrix().sum(axis=1), _LEAST_WEIGHT)
+    walk = RandomWalk(graph)
+    degrees = np.maximum(walk.degrees, _LEAST_WEIGHT)
     scales = None if alpha is None else (1 - alpha + alpha * degrees) ** -0.5
 
     def cut(strokes: Strokes) -> Segmentation:
         if len(classes := np.array(strokes.classes, np.int32)) > _MOST_CLASSES:
             raise CutlineError(f"A random walker takes at most {_MOST_CLASSES} classes.")
-        scores = walk_scores(graph, strokes.fixed[image.has_data], classes, scales)
+        scores = walk.scores(strokes.fixed[image.has_data], classes, scales)
         reached = scores.any(axis=1)
         best = np.where(reached, classes[scores.argmax(axis=1)], np.int32(strokes.leftover_class))
         return Segmentation(pixels.paint(best), "classes", soft=SoftLabels(pixels, scores))

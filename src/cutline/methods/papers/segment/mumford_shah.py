@@ -9,7 +9,10 @@ from cutline.core.segmentation import Segmentation
 from cutline.features.colour import lab
 from cutline.kernels.arrays import Array
 from cutline.methods.counts import chosen_count
-from cutline.solvers.merging import merge_greedily
+from cutline.solvers.greedy.merging import merge_greedily
+
+# The records of 8 × 8 pixels then share a page of memory.
+_STRIP_ROWS = 8
 
 
 def segment(image: Image, regions: int | None, level: float | None) -> Segmentation:
@@ -31,7 +34,9 @@ def segment_features(
 ) -> Segmentation:
     """The same on any (H, W, C) features, with the energy of the chosen cut in `details`."""
     pixels = Regions.of_pixels(valid)
-    merges = merge_greedily(pixels.adjacency(), features[valid], np.broadcast_to(1, pixels.count))
+    means = features.reshape(valid.size, -1) if pixels.count == valid.size else features[valid]
+    areas = np.broadcast_to(1, pixels.count)
+    merges = merge_greedily(pixels.adjacency(), means, areas, _places_by_strips(valid))
     hierarchy = Hierarchy.from_merges(pixels, merges.parents, merges.costs)
     count = chosen_count(hierarchy, regions, level)
     labels, merged = hierarchy.cut(count), pixels.count - count
@@ -48,3 +53,11 @@ def segment_features(
         "energy": error + border_weight * length,
     }
     return Segmentation(labels, hierarchy=hierarchy, details=details)
+
+
+def _places_by_strips(valid: Array) -> Array:
+    """Number the valid pixels strip by strip, and column by column within a strip."""
+    height, width = valid.shape
+    strips = np.pad(valid, [(0, -height % _STRIP_ROWS), (0, 0)]).reshape(-1, _STRIP_ROWS, width)
+    places = np.cumsum(strips.swapaxes(1, 2), dtype=np.int32) - 1
+    return places.reshape(-1, width, _STRIP_ROWS).swapaxes(1, 2).reshape(-1, width)[:height][valid]

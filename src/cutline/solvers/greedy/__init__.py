@@ -1,0 +1,1 @@
+"""Exact greedy merging under the Mumford-Shah energy. `merging.py` has the way in."""

@@ -1,0 +1,1 @@
+"""The random walker, and the direct solver for its equations."""
