@@ -3,7 +3,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from cutline.annotator.folder import open_folder
+from cutline.annotator.images import coarse_levels, opened, pyramid
 from cutline.annotator.server import create_app
+from cutline.annotator.teaching import preview
 from cutline.annotator.web import visits
 from tests import scenes
 
@@ -40,3 +42,14 @@ def connect():
 @pytest.fixture
 def client(folder):
     return Client(folder)
+
+
+@pytest.fixture
+def small_slides(monkeypatch):
+    """Let an image of a few hundred pixels a side be treated as a slide."""
+    monkeypatch.setattr(opened, "LARGE_PIXELS", 20_000)
+    monkeypatch.setattr(opened, "_TILE", 64)
+    monkeypatch.setattr(pyramid, "_QUICKLY_MADE_PIXELS", 20_000)
+    monkeypatch.setattr(coarse_levels, "_BYTES_AT_ONCE", 50_000)
+    monkeypatch.setattr(preview, "_TILE", 150)
+    monkeypatch.setattr(preview, "_SMALL_PIXELS", 0)

@@ -1,6 +1,7 @@
 """A small scene with two objects, and saved work on it."""
 
 import numpy as np
+import tifffile
 
 from cutline.annotator import store
 from cutline.annotator.images.opened import Opened
@@ -28,3 +29,18 @@ def give_objects(image, *masks, kind="object", root=None, page=None, **fields):
     objects = [ObjectRecord(id=n, kind=kind, imported=m, mask=m) for n, m in enumerate(records, 1)]
     change = store.Change(revision=store.revision_of(image, page), objects=objects, **fields)
     store.save(image, Opened(Input(image, page)).record, change, root)
+
+
+def write_slide(path, across=4, down=4, **options):
+    """`two_discs` over and over, in pixels of half a micrometre."""
+    scale = {"resolution": (20_000, 20_000), "resolutionunit": "CENTIMETER"}
+    tifffile.imwrite(path, np.tile(two_discs(), (down, across, 1)), **scale, **options)
+    return path
+
+
+def write_stack(path):
+    """Three slices. The red disc is bright in the first, and the blue one in the last."""
+    noise = np.random.default_rng(0).integers(90, 110, (3, 96, 128), np.uint16)
+    planes = noise + np.uint16(900) * np.array([RED, RED & BLUE, BLUE])
+    tifffile.imwrite(path, planes, imagej=True, metadata={"axes": "ZYX"})
+    return path

@@ -239,7 +239,9 @@ def test_only_a_cut_that_falls_short_of_its_box_is_helped_by_strokes(
     assert len(work(path).objects[0].prompts) == strokes
 
 
-def test_an_interrupted_run_resumes_and_cuts_no_saved_image_again(detections, tmp_path, monkeypatch):
+def test_an_interrupted_run_resumes_and_cuts_no_saved_image_again(
+    detections, tmp_path, monkeypatch
+):
     folder, cut, real = open_folder(tmp_path / "photos"), [], boxes.cut_boxes
 
     def recording(things, opened, method):

@@ -19,3 +19,19 @@ def widened(window: Window, margin: int, shape: tuple[int, ...]) -> tuple[Window
         for s, w in zip(window, (rows, columns), strict=True)
     )
     return (rows, columns), (down, across)
+
+
+def overlap(first: Window, second: Window) -> Window:
+    rows, columns = (
+        slice(max(a.start, b.start), min(a.stop, b.stop))
+        for a, b in zip(first, second, strict=True)
+    )
+    return rows, columns
+
+
+def within(part: Window, window: Window) -> Window:
+    """Where a part lies in a window."""
+    rows, columns = (
+        slice(p.start - w.start, p.stop - w.start) for p, w in zip(part, window, strict=True)
+    )
+    return rows, columns

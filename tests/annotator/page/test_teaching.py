@@ -7,6 +7,7 @@ import PIL.Image
 import tifffile
 
 from cutline.annotator import classes
+from cutline.batch.applying.job import ApplyJob
 from tests.annotator.browser import RIGHT, eventually, saved
 from tests.annotator.drawings import BLUE, RED, give_objects
 
@@ -85,6 +86,34 @@ def test_the_page_measures_as_the_commands_do(visit, folder, cli, tmp_path):
     assert tab.texts("#results .odd button") == ["c.tif", "d.png"]
     tab.click("#results tbody tr:last-child button")
     tab.expect("#title", "b.png")
+
+
+def test_where_unsure_and_a_cancelled_measurement(any_browser, visit, folder, hold):
+    # Between two taught colours, a blend of them is unsure.
+    blend = np.clip((np.indices((96, 128))[1] - 44) / 40, 0, 1)[..., None]
+    picture = (1 - blend) * (40, 40, 200) + blend * (40, 200, 200)
+    PIL.Image.fromarray(picture.astype(np.uint8)).save(folder / "0.png")
+    tab = visit()
+    tab.press("m", "m")
+    tab.draw((10, 5), (30, 5))
+    tab.draw((100, 5), (120, 5), button=RIGHT)
+    shares(tab, "object", "background")
+    tab.click("#previews [value=doubt]")
+    shares(tab, "object", "background")
+    reds = tab.shown(*((x, 60) for x in range(2, 128, 2)))[:, 0]
+    assert max(reds[:10].max(), reds[-10:].max()) < 50 and reds[22:42].max() > 100
+
+    measuring = hold(ApplyJob, "run")
+    tab.click("#measure")
+    eventually(measuring.reached.is_set)
+    tab.click("#job-cancel")
+    tab.expect("#job-text", "Stopping")
+    measuring.set()
+    tab.expect("#note", "Stopped")
+    table = folder / "cutline-results/results.csv"
+    assert len(table.read_text().splitlines()) < 4 and not tab.js("$('#results').open")
+    tab.click("#measure")
+    tab.expect("#results-text", "3 rows")
 
 
 def test_the_chosen_bands_are_shown_and_kept(any_browser, visit, folder):

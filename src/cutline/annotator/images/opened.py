@@ -26,7 +26,7 @@ Value = TypeVar("Value")
 LARGE_PIXELS, _LARGE_BYTES = 16_000_000, 256 << 20
 # Tiles are smaller where a pixel takes more than this.
 _TILE, _SMALL_TILE, _MANY_BYTES = 512, 256, 32
-_MOST_OPEN, _MOST_OPEN_PIXELS = 3, 80_000_000
+_MOST_OPEN, _MOST_WEIGHT, _SLIDE_WEIGHT = 3, 80_000_000, 50_000_000
 # Coarse levels take long to make and lie on disk, so they are kept for more images.
 _MOST_MADE = 12
 
@@ -60,6 +60,16 @@ class Opened:
     def is_large(self) -> bool:
         """No pixel is decoded for this but a TIFF's first."""
         return self.kept("is large", None, lambda: _is_large(self._header))
+
+    @property
+    def weight(self) -> int:
+        """About how many pixels it will hold. Its header tells, so room can be made beforehand."""
+
+        def weight() -> int:
+            windowed = self._header.windowed_pixels
+            return min(windowed, _SLIDE_WEIGHT) if windowed else count_photo_pixels(self.given.path)
+
+        return self.kept("weight", None, weight)
 
     @property
     def source(self) -> Source:
@@ -166,20 +176,18 @@ class ImageCache:
 
     def __init__(self) -> None:
         self._open: OrderedDict[Input, Opened] = OrderedDict()
-        self._photo_pixels: dict[Input, int] = {}
         self._made: OrderedDict[tuple[Input, str], Made] = OrderedDict()
         self._lock = threading.Lock()
 
     def open(self, given: Input) -> Opened:
         with self._lock:
-            opened = self._open[given] = self._found(given)
+            opened = self._found(given)
+            # An image whose header cannot be read fails here, and is not kept.
+            _ = opened.weight
+            self._open[given] = opened
             self._open.move_to_end(given)
-            # Room is made before a photo is decoded, which its header tells the size of.
-            if given not in self._photo_pixels:
-                self._photo_pixels[given] = count_photo_pixels(given.path)
             while len(self._open) > _MOST_OPEN or (
-                len(self._open) > 1
-                and sum(map(self._photo_pixels.__getitem__, self._open)) > _MOST_OPEN_PIXELS
+                len(self._open) > 1 and sum(o.weight for o in self._open.values()) > _MOST_WEIGHT
             ):
                 self._close_oldest()
             return opened
@@ -197,7 +205,6 @@ class ImageCache:
 
     def _close_oldest(self) -> None:
         given, opened = self._open.popitem(last=False)
-        del self._photo_pixels[given]
         if opened.made and opened.is_large:
             self._made.pop((given, opened.digest), None)
             self._made[given, opened.digest] = opened.made

@@ -24,7 +24,7 @@ from cutline.io.documents.annotations import ClassList, KindRecord
 
 _SAMPLE_PIXELS = 2000
 # So much of the teaching images' pixels is kept from one stroke to the next.
-_MOST_KEPT_BYTES = 300 << 20
+_MOST_KEPT_BYTES = 200 << 20
 
 
 @dataclass(frozen=True, eq=False)

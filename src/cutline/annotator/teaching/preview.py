@@ -18,7 +18,7 @@ from typing import Literal
 
 import numpy as np
 
-from cutline.annotator.images.grid import Grid, area_of, window_of
+from cutline.annotator.images.grid import Grid, area_of, box_round, window_of
 from cutline.annotator.images.opened import Opened
 from cutline.batch.applying.job import ApplyJob
 from cutline.batch.applying.objects import ObjectPart, Objects
@@ -29,7 +29,7 @@ from cutline.classify.model import Model
 from cutline.classify.objects.finding import Finder
 from cutline.core.image import Image
 from cutline.core.strokes import Box
-from cutline.core.windows import Window, whole, widened
+from cutline.core.windows import Window, overlap, whole, widened, within
 from cutline.kernels.arrays import Array
 from cutline.kernels.threads import thread_count, together
 from cutline.objects.measuring.tally import HALO
@@ -38,14 +38,22 @@ Scope = Literal["image", "view", "sample"]
 
 # The most pixels of which every one is classified. Of more, squares in a grid are.
 MOST_PIXELS = 30_000_000
-_SQUARES_A_SIDE, _SQUARE_SIDE = 14, 96
+_SQUARES_A_SIDE, _SQUARE_SIDE = 12, 96
 # An image this small is looked at whole, whatever is in view.
 _SMALL_PIXELS = 600_000
 _PICTURE_PIXELS, _SKETCH_PIXELS = 3_000_000, 1_000_000
 _TILE, _LARGEST_TILE = 512, 2048
+# Large objects depend on pixels far away. Counting in a view looks no further past it than this.
+_MOST_CONTEXT = 400
+# Tiles of objects that see more pixels than this take turns, since each needs much memory.
+_MOST_PIXELS_SIDE_BY_SIDE = 2_000_000
+_MOST_KEPT = 4
+
+# A page that has moved on leaves its last request behind, and those must not pile up.
+_counting = threading.Lock()
 
 
-def box_for(opened: Opened, view: Box) -> Box:
+def _box_for(opened: Opened, view: Box) -> Box:
     """The part in view; or the whole image, if that is not much more."""
     pixels = area_of(opened.box)
     is_near = pixels <= min(max(1.5 * area_of(view), _SMALL_PIXELS), MOST_PIXELS)
@@ -90,7 +98,7 @@ class Preview:
             self._tasks.append((Preview._sketch, part))
         side = opened.tile_side * (1 if model.uses_texture else 2)
         self._windows = _squares(box) if is_sampled else _tiles(box, side)
-        self._add_tasks(Preview._classify, self._windows)
+        self._add_tasks(Preview._classify, self._windows, thread_count())
         if counted and not is_sampled:
             self._tasks.append((Preview._start_counting, (counted,)))
 
@@ -105,15 +113,22 @@ class Preview:
             while self._tasks:
                 # A task that fails stays, so that the work cannot pass for finished.
                 work, arguments = self._tasks[0]
-                is_worth_showing = work(self, *arguments)
+                is_counting = self.shares is not None
+                if is_counting and not _counting.acquire(timeout=seconds):
+                    return
+                try:
+                    is_worth_showing = work(self, *arguments)
+                finally:
+                    if is_counting:
+                        _counting.release()
                 self._tasks.popleft()
                 if is_worth_showing or time.monotonic() > end:
                     return
 
     def _add_tasks(
-        self, work: Callable[..., bool | None], windows: list[Window], *more: object
+        self, work: Callable[..., bool | None], windows: list[Window], size: int, *more: object
     ) -> None:
-        size = thread_count()
+        """Each task does `size` of the windows side by side."""
         batches = (windows[start : start + size] for start in range(0, len(windows), size))
         self._tasks.extend((work, (batch, *more)) for batch in batches)
 
@@ -154,12 +169,17 @@ class Preview:
         weakref.finalize(self, found.close)
         self.objects = np.zeros(self.grid.shape, np.int32)
         side = min(max(3 * finder.margin, _TILE), _LARGEST_TILE)
-        self._add_tasks(Preview._split, _tiles(self._box, side), finder, found)
+        is_heavy = (side + 2 * finder.margin) ** 2 > _MOST_PIXELS_SIDE_BY_SIDE
+        at_once = 1 if is_heavy else thread_count()
+        self._add_tasks(Preview._split, _tiles(self._box, side), at_once, finder, found)
         self._tasks.append((Preview._finish_counting, (found,)))
 
     def _split(self, windows: list[Window], finder: Finder, found: Objects) -> None:
+        context = window_of(box_round(self._box, _MOST_CONTEXT, self._source.shape))
+
         def part_in(window: Window) -> ObjectPart:
-            seen, inner = widened(window, finder.margin + HALO, self._source.shape)
+            seen = overlap(widened(window, finder.margin + HALO, self._source.shape)[0], context)
+            inner = within(window, seen)
             image, corner = self._source.read(seen), (seen[0].start, seen[1].start)
             with_halo = widened(inner, HALO, image.shape)[0]
             ids = finder.classified(image, self._conversion, with_halo, corner)[1]
@@ -177,11 +197,31 @@ class Preview:
 
     def _place_of(self, window: Window) -> Window:
         """Where what `sampled` takes from a window lies in the pictures."""
-        rows, columns = (
-            slice(-(-span.start // self._step) - own.start, -(-span.stop // self._step) - own.start)
-            for span, own in zip(window, window_of(self.grid.pixels), strict=True)
-        )
-        return rows, columns
+        rows, columns = (slice(-(-s.start // self._step), -(-s.stop // self._step)) for s in window)
+        return within((rows, columns), window_of(self.grid.pixels))
+
+
+class Previews:
+    """The latest few of one model on one image. A model holds much memory, so no other is kept."""
+
+    def __init__(self) -> None:
+        self._kept = weakref.WeakKeyDictionary[Opened, tuple[Model, dict[object, Preview]]]()
+        self._lock = threading.Lock()
+
+    def of(
+        self, model: Model, opened: Opened, view: Box, doubt: bool, counted: str | None
+    ) -> Preview:
+        box = _box_for(opened, view)
+        key = box, doubt, counted, opened.pyramid.progress == 1
+        with self._lock:
+            if opened not in self._kept or self._kept[opened][0] is not model:
+                self._kept.clear()
+                self._kept[opened] = model, {}
+            kept = self._kept[opened][1]
+            kept[key] = kept.pop(key, None) or Preview(model, opened, box, doubt, counted)
+            if len(kept) > _MOST_KEPT:
+                del kept[next(iter(kept))]
+            return kept[key]
 
 
 def _spans(box: Box, counts: tuple[int, ...]) -> list[list[slice]]:

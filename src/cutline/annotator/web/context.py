@@ -12,6 +12,7 @@ from cutline.annotator.images.pages import pages_of
 from cutline.annotator.progress import Progress
 from cutline.annotator.store import ConflictError
 from cutline.annotator.teaching.plan import Learner
+from cutline.annotator.teaching.preview import Previews
 from cutline.annotator.web.ahead import Ahead
 from cutline.annotator.web.jobs import Job, Jobs
 from cutline.annotator.web.visits import Visit
@@ -26,6 +27,7 @@ class Context:
         self.folder, self.root, self.visit = folder, folder.root, visit
         self.images, self.progress, self.jobs = ImageCache(), Progress(folder), Jobs(folder.root)
         self.ahead, self.learner = Ahead(self.images), Learner(folder, self.images.glance)
+        self.previews = Previews()
         self.methods = [method for method in METHODS if method.job == "cut" and method.installed]
         if visit.method not in (method.name for method in self.methods):
             visit.method = "auto"

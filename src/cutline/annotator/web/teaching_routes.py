@@ -12,7 +12,7 @@ from cutline.annotator.images.pages import pages_of
 from cutline.annotator.images.pictures import indexed_address
 from cutline.annotator.teaching.marks import BACKGROUND_KEY, BACKGROUND_NAME, object_marks
 from cutline.annotator.teaching.plan import Plan
-from cutline.annotator.teaching.preview import MOST_PIXELS, Preview, box_for
+from cutline.annotator.teaching.preview import MOST_PIXELS
 from cutline.annotator.web.context import Context, TheContext, TheImage, TheJob, TheView
 from cutline.batch.applying.job import ApplyJob
 from cutline.batch.inputs import Input
@@ -82,12 +82,8 @@ def preview(
 
     `affordable` says that asking without a view would give the figures of the whole image.
     """
-    (plan, model, counted), box = _learnt(context), box_for(opened, view)
-    found = opened.kept(
-        "whole preview" if box == opened.box else "preview",
-        (model, box, doubt, counted, opened.pyramid.progress == 1),
-        lambda: Preview(model, opened, box, doubt, counted),
-    )
+    plan, model, counted = _learnt(context)
+    found = context.previews.of(model, opened, view, doubt, counted)
     found.advance(_PREVIEW_SECONDS)
     # Taken first, since another tab may be working on the pictures.
     is_done, shares = found.is_done, found.shares

@@ -13,7 +13,7 @@ import imagecodecs
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cutline.core.windows import Window
+from cutline.core.windows import Window, overlap, within
 from cutline.io.images.raster import STORED_TILE
 from cutline.kernels.arrays import Array
 
@@ -28,7 +28,7 @@ def pack(window: Window, values: Array) -> Packed:
     """A window's (rows, columns) values, small enough to wait in a queue or cross a network."""
     pieces = []
     for piece in _cut_by_tiles(window):
-        part = np.ascontiguousarray(values[_within(piece, window)])
+        part = np.ascontiguousarray(values[within(piece, window)])
         pieces.append((piece, part.dtype.str, imagecodecs.zstd_encode(part, level=1)))
     return pieces
 
@@ -66,10 +66,10 @@ class TileStore:
         out = np.zeros(_shape(window), dtype)
         for wanted in _cut_by_tiles(window):
             for piece in self._pieces.get(_tile_of(wanted), ()):
-                common = _overlap(piece.window, wanted)
+                common = overlap(piece.window, wanted)
                 if min(_shape(common)) > 0:
-                    target = out[_within(common, window)]
-                    target[...] = self._values(piece)[_within(common, piece.window)]
+                    target = out[within(common, window)]
+                    target[...] = self._values(piece)[within(common, piece.window)]
                     if piece.offset:
                         target += (target > 0) * out.dtype.type(piece.offset)
         return out
@@ -98,18 +98,3 @@ def _tile_of(piece: Window) -> tuple[int, int]:
 
 def _shape(window: Window) -> tuple[int, int]:
     return window[0].stop - window[0].start, window[1].stop - window[1].start
-
-
-def _overlap(first: Window, second: Window) -> Window:
-    rows, columns = (
-        slice(max(a.start, b.start), min(a.stop, b.stop))
-        for a, b in zip(first, second, strict=True)
-    )
-    return rows, columns
-
-
-def _within(part: Window, window: Window) -> Window:
-    rows, columns = (
-        slice(p.start - w.start, p.stop - w.start) for p, w in zip(part, window, strict=True)
-    )
-    return rows, columns

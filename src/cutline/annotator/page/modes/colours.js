@@ -11,11 +11,13 @@ import "./results.js";
 
 // In the drop-downs; "" is the key of the Background tool's class.
 const NOTHING = " ";
-const HEADS = { image: "Share", view: "Share in view", sample: "Estimate" };
+const HEADS = { image: "Share", view: "In view", sample: "Estimate" };
 
 let shows = "classes";
 // The latest previews of the part in view and of the whole image, and whether the model has changed.
 let [near, far, outdated] = [null, null, true];
+// Gives up waiting for the rest of a preview, of which counting may take seconds.
+let interrupt = () => {};
 
 const percent = (share, digits) => `${(100 * share).toFixed(digits)}%`;
 
@@ -75,7 +77,11 @@ async function preview(work, isStale) {
   // Each answer holds what the server has so far.
   const follow = async (view) => {
     for (let found; !found?.done && !(found && isStale()); ) {
-      found = await (await work.ask("preview", { query: { view, doubt: shows === "doubt" } })).json();
+      const asked = work.ask("preview", { query: { view, doubt: shows === "doubt" } });
+      const isRest = found || !view.length;
+      const answer = await (isRest ? Promise.race([asked, new Promise((resolve) => (interrupt = resolve))]) : asked);
+      if (!answer) return;
+      found = await answer.json();
       [found.picture, found.edges] = await Promise.all([found.picture, found.edges].map(decoded));
       if (!isCurrent()) return;
       if (isNew) [near, far, isNew] = [null, null, false];
@@ -100,13 +106,19 @@ const refresh = oneAtATime(async (isStale) => {
   $("learning").hidden = state.mode !== "colours";
   await allSettled();
   if (isStale()) return;
-  if (state.mode === "colours" && state.work && !state.work.locked) await preview(state.work, isStale);
+  // Tints of a picture that is still being made would only hold that up.
+  if (state.mode === "colours" && state.work && !state.work.locked && !state.picture.isAwaited) await preview(state.work, isStale);
   $("learning").hidden = !isStale();
 });
 
+function lookAgain() {
+  refresh();
+  interrupt();
+}
+
 function learnAgain() {
   outdated = true;
-  refresh();
+  lookAgain();
 }
 
 const showTaught = oneAtATime(async (isStale) => {
@@ -146,6 +158,6 @@ on(["list"], () => ($("objects-teach").checked = state.list.choices.objects_teac
 on(["mode", "work", "objects", "teaching", "list", "made"], learnAgain);
 on(["mode", "work", "objects", "list"], showTaught);
 whenStill(() => {
-  refresh();
+  lookAgain();
   if (state.taught?.follows) showTaught();
 });

@@ -49,6 +49,11 @@ export class Picture {
     this.#kept.clear();
   }
 
+  /** Whether the level that the view needs is still being made. */
+  get isAwaited() {
+    return this.made < 1 && this.levels[this.#level()].awaited;
+  }
+
   /** The whole image in one tile, and the [x, y, width, height] that it covers. */
   get overview() {
     const [tile] = this.#tilesOf(this.levels.length - 1, [0, 0, 1, 1]);
