@@ -4,7 +4,7 @@ A soft brush, resizing and JPEG all leave flat areas of a few paints with many b
 """
 
 import numpy as np
-from scipy import ndimage
+import scipy  # Its parts load when first used, which a plain index image is spared.
 
 from cutline.kernels.arrays import Array
 
@@ -73,7 +73,9 @@ def hardened(picture: Array, seen: Array) -> Array | None:
     `picture` is (H, W, 1 or 3) on a scale of 0 to 255, and only its `seen` pixels count.
     """
     picture = picture.astype(np.int16)
-    highest, lowest = (f(picture, (3, 3, 1)) for f in (ndimage.grey_dilation, ndimage.grey_erosion))
+    highest, lowest = (
+        f(picture, (3, 3, 1)) for f in (scipy.ndimage.grey_dilation, scipy.ndimage.grey_erosion)
+    )
     flat = ((highest - lowest).max(axis=2) <= _FLAT_RANGE) & seen
     paints = _flat_paints(picture, flat, seen)
     if len(paints) > 2:
@@ -120,11 +122,11 @@ def _flat_paints(picture: Array, flat: Array, seen: Array) -> list[Array]:
 def _nearest_paint(picture: Array, paints: list[Array], flat: Array) -> Array:
     """Choose among the paints that lie nearby: half-way from black to white is no grey class."""
     cores = [flat & (_gap(picture, paint) <= _SAME_PAINT) for paint in paints]
-    reach = 2 * ndimage.distance_transform_cdt(~np.logical_or.reduce(cores)) + 4
+    reach = 2 * scipy.ndimage.distance_transform_cdt(~np.logical_or.reduce(cores)) + 4
     chosen, least_miss = np.zeros(flat.shape, np.uint8), np.full(flat.shape, np.inf)
     for index, (paint, core) in enumerate(zip(paints, cores, strict=True)):
         miss = np.linalg.norm(picture - paint, axis=2)
-        better = (miss < least_miss) & (ndimage.distance_transform_cdt(~core) <= reach)
+        better = (miss < least_miss) & (scipy.ndimage.distance_transform_cdt(~core) <= reach)
         chosen[better], least_miss[better] = index, miss[better]
     return np.array(paints)[chosen]
 
@@ -152,8 +154,8 @@ def _two_greys(picture: Array, paints: list[Array], seen: Array) -> Array | None
 def _lie_on_slopes(greys: Array, pixels: Array) -> bool:
     """Whether the values climb through most of the pixels, unlike specks and lines of ids."""
     # Enlarging turns a slope into steps, whose treads say nothing either way.
-    is_flat = ndimage.maximum_filter(greys, 2) == ndimage.minimum_filter(greys, 2)
-    rows, columns = np.nonzero(pixels & ~ndimage.maximum_filter(is_flat, 2, origin=-1))
+    is_flat = scipy.ndimage.maximum_filter(greys, 2) == scipy.ndimage.minimum_filter(greys, 2)
+    rows, columns = np.nonzero(pixels & ~scipy.ndimage.maximum_filter(is_flat, 2, origin=-1))
     padded, own = np.pad(greys, 1, "edge"), greys[rows, columns].astype(np.int32)
     climbs = np.zeros(len(own), bool)
     for down, across in ((0, 1), (1, 0)):

@@ -1,7 +1,7 @@
 """The customs by which truth marks void: pixels that its author left undecided."""
 
 import numpy as np
-from scipy import ndimage
+import scipy  # Its parts load when first used, which a plain index image is spared.
 
 from cutline.kernels.arrays import Array
 
@@ -32,8 +32,10 @@ def top_stands_apart(values: Array) -> bool:
 
 def is_rim(pixels: Array) -> bool:
     """Whether most of a bool (H, W) area is thin."""
-    wide = ndimage.minimum_filter(pixels, _RIM_WIDTH + 1)
-    return bool(np.count_nonzero(ndimage.maximum_filter(wide, _RIM_WIDTH + 1)) < pixels.sum() / 2)
+    wide = scipy.ndimage.minimum_filter(pixels, _RIM_WIDTH + 1)
+    return bool(
+        np.count_nonzero(scipy.ndimage.maximum_filter(wide, _RIM_WIDTH + 1)) < pixels.sum() / 2
+    )
 
 
 def outline_share(inner: Array, outer: Array) -> float:
