@@ -5,13 +5,17 @@ at the end hold the settings that scored best in `benchmarks.tune`, which the ac
 use.
 """
 
+import importlib
 from collections.abc import Callable
 from functools import partial
 
 import cv2
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
 from skimage import color, graph, measure, segmentation
 
+from cutline.core.graph import Graph
 from cutline.core.strokes import OBJECT
 from cutline.kernels.arrays import Array
 
@@ -100,6 +104,29 @@ def opencv_seeds(image: Array, count: int, *, prior: int = 2, bins: int = 5) -> 
     return seeds.getLabels()
 
 
+def fast_slic(
+    image: Array, count: int, *, variant: str = "Slic", sigma: float = 0, **settings: float
+) -> Array:
+    """`variant` is "Slic" or "LSC", in its AVX2 form where there is one. It uses every core."""
+    import fast_slic  # It has no wheels, so only the `benchmarks` extra installs it.
+
+    if "x64/avx2" in fast_slic.supported_archs:
+        method = getattr(importlib.import_module("fast_slic.avx2"), f"{variant}Avx2")
+    else:
+        method = getattr(fast_slic, variant)
+    return method(count, **settings).iterate(np.array(_opencv_input(image, "rgb", sigma)))
+
+
+def scipy_walk(links: Graph, seeds: Array) -> Array:
+    """The random walker by SciPy's direct solver, told that the matrix is positive definite."""
+    free, known = np.flatnonzero(seeds == 0), seeds[:, None] == np.unique(seeds[seeds > 0])
+    rows, scores = links.matrix()[free], known.astype(float)
+    laplacian = sparse.csc_array(sparse.diags_array(rows.sum(axis=1)) - rows[:, free])
+    factor = splu(laplacian, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    scores[free] = factor.solve(rows @ scores)
+    return scores
+
+
 def skimage_ncut(image: Array) -> list[Array]:
     superpixels = segmentation.slic(image, 400, compactness=30)
     similarities = graph.rag_mean_color(image, superpixels, mode="similarity")
@@ -139,6 +166,7 @@ SUPERPIXELS = {
     "opencv-slic": asking_for(0.79, opencv_slic, ruler=15, sigma=0.7, least_percent=10),
     "opencv-seeds": asking_for(2.4, opencv_seeds, prior=1, bins=9),
     "opencv-lsc": asking_for(0.97, opencv_lsc, ratio=0.04, space="rgb"),
+    "fast-slic": partial(fast_slic, compactness=5, sigma=1.8, min_size_factor=0.1),
 }
 SEGMENT = {
     "skimage-ncut": skimage_ncut,

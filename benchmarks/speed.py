@@ -1,6 +1,7 @@
 """Each of our parts beside a peer that does the same work, in one run.
 
-The peers run at their libraries' usual settings, not at those tuned for accuracy.
+The peers run at their libraries' usual settings, not at those tuned for accuracy, unless a row
+says so. fast-slic needs the `benchmarks` extra.
 
 python -m benchmarks.speed [WORD...]   # only the rows whose names hold one of the words
 """
@@ -24,6 +25,7 @@ from cutline import metrics
 from cutline.features.histograms import bhattacharyya, colour_bins, region_histograms
 from cutline.kernels.arrays import Array
 from cutline.methods.papers.cut.pixel_graph import contrast_graph
+from cutline.methods.papers.cut.walkers import walk_graph
 from cutline.metrics.thinning import thin
 from cutline.regions.seeding import sole_classes
 
@@ -94,6 +96,14 @@ def on_photo(ours: Callable[[Array], Any], theirs: Callable[[Array], Any]) -> Pa
 def further_cut(case: data.CutCase) -> tuple[Callable[[], Any], Callable[[], Any]]:
     scene = cutline.prepare(case.image)
     return lambda: scene.cut(case.strokes), lambda: peers.grabcut(case.image, case.strokes)
+
+
+def further_walk(case: data.CutCase, method: str) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    """SciPy is given the graph. The three methods' matrices differ only by a scaling."""
+    image = cutline.Image(case.image)
+    scene = cutline.prepare(image, method)
+    graph = walk_graph(image, cutline.Regions.of_pixels(image.has_data), beta=90)
+    return lambda: scene.cut(case.strokes), lambda: peers.scipy_walk(graph, case.strokes.ravel())
 
 
 def matching(case: data.RegionCase) -> tuple[Callable[[], Any], Callable[[], Any]]:
@@ -173,6 +183,19 @@ def rows() -> Iterator[tuple[str, str, list[Any], Pair]]:
         distance,
     )
     yield "boundary scores", "Higra", photos[:1], matching
+    for method in ("rw", "nrw", "nlrw"):
+        yield (
+            f"{method}, further",
+            "SciPy",
+            cuts[::4],
+            functools.partial(further_walk, method=method),
+        )
+    for peer, theirs in (
+        ("fast-slic", peers.fast_slic),
+        ("fast-slic, tuned", peers.SUPERPIXELS["fast-slic"]),
+    ):
+        pair = on_photo(superpixels("auto", 620), functools.partial(theirs, count=620))
+        yield "superpixels, fastest peer", peer, photos, pair
 
 
 def main() -> None:
@@ -188,7 +211,7 @@ def main() -> None:
         if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
             continue
         ours, theirs = np.mean([[best_time(work) for work in pair(case)] for case in cases], axis=0)
-        table.add(name, peer, ours, theirs, f"{theirs / ours:.1f}×")
+        table.add(name, peer, ours, theirs, f"{theirs / ours:.{2 if theirs < ours else 1}f}×")
 
 
 def best_time(work: Callable[[], Any]) -> float:

@@ -1,7 +1,7 @@
 """Choose the peers' settings on a few of the photos that are meant for fitting.
 
 python -m benchmarks.tune cut
-python -m benchmarks.tune superpixels
+python -m benchmarks.tune superpixels [PEER...]   # such as fast_slic; all by default
 python -m benchmarks.tune segment
 """
 
@@ -72,8 +72,17 @@ def tune_superpixels() -> None:
         peers.opencv_lsc: grid(ratio=(0.04, 0.075, 0.15), space=("lab", "rgb"))
         + grid(ratio=(0.02,), space=("rgb",)),
         peers.opencv_seeds: grid(prior=(1, 3), bins=(5, 9)),
+        peers.fast_slic: grid(
+            variant=("Slic", "LSC"),
+            compactness=(5, 10, 20),
+            sigma=(0, 0.7, 1.2, 1.8),
+            min_size_factor=(0.1,),
+        )
+        + grid(compactness=(3, 5), sigma=(1.2,), min_size_factor=(0.25,), subsample_stride=(1, 3)),
     }
     for peer, choices in candidates.items():
+        if sys.argv[2:] and peer.__name__ not in sys.argv[2:]:
+            continue
         for settings in choices:
             # No peer gives the count that it is asked for, so a first run corrects the request.
             counts = [len(np.unique(peer(c.image, SUPERPIXELS, **settings))) for c in cases[::2]]

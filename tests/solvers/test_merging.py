@@ -1,4 +1,5 @@
 import heapq
+import math
 
 import higra
 import numpy as np
@@ -75,22 +76,23 @@ def higra_merges(graph, means):
 
 
 def merges_by_a_heap_of_all_borders(graph, means):
-    sums, areas, borders = list(means), [1] * len(means), [{} for _ in means]
-    parents, costs, heap = np.arange(2 * len(means) - 1), [], []
+    means, areas, borders = means.tolist(), [1] * len(means), [{} for _ in means]
+    parents, costs, heap = list(range(2 * len(means) - 1)), [], []
 
     def add_border(a, b, length):
         borders[a][b] = borders[b][a] = length
-        gap = sums[a] / areas[a] - sums[b] / areas[b]
-        heapq.heappush(heap, (gap @ gap / (1 / areas[a] + 1 / areas[b]) / length, a, b))
+        error = math.dist(means[a], means[b]) ** 2 / (1 / areas[a] + 1 / areas[b])
+        heapq.heappush(heap, (error / length, a, b))
 
     for a, b in zip(graph.tails.tolist(), graph.heads.tolist(), strict=True):
         add_border(a, b, 1)
     while heap:
         cost, a, b = heapq.heappop(heap)
         if parents[a] == a and parents[b] == b:
-            parents[a] = parents[b] = merged = len(sums)
-            sums.append(sums[a] + sums[b])
+            parents[a] = parents[b] = merged = len(means)
             areas.append(areas[a] + areas[b])
+            pairs = zip(means[a], means[b], strict=True)
+            means.append([(areas[a] * u + areas[b] * v) / areas[merged] for u, v in pairs])
             borders.append({})
             costs.append(cost)
             for other in {*borders[a], *borders[b]}:
@@ -109,8 +111,8 @@ def merges_by_a_heap_of_all_borders(graph, means):
     ],
 )
 def test_the_merges_are_those_of_a_plain_greedy_loop(reference, shape, bands):
-    image = patchwork(1, shape)[..., :bands]
-    means = (image + np.random.default_rng(0).random(image.shape)).reshape(-1, bands)
+    steps = np.random.default_rng(0).standard_normal((2, *shape, bands))
+    means = (steps[0].cumsum(axis=0) + steps[1].cumsum(axis=1)).reshape(-1, bands)
     graph = Regions.of_pixels(np.ones(shape, bool)).adjacency()
     parents, costs = reference(graph, means)
     merges = merge_greedily(graph, means, np.ones(len(means), int))

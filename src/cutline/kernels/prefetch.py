@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 _INTEGER = ir.IntType(32)
 # LLVM's arguments for: to be read, into every level of the cache, as data.
-_HINT = _INTEGER(0), _INTEGER(3), _INTEGER(1)
+_HINT = 0, 3, 1
 
 
 @intrinsic
@@ -21,6 +21,6 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[_INTEGER] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        builder.call(function, [address, *_HINT])
+        builder.call(function, [address, *map(_INTEGER, _HINT)])
 
     return types.void(array, types.intp), generate

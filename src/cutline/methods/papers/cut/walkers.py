@@ -4,6 +4,7 @@ import numpy as np
 
 from cutline.core.checks import positive_number
 from cutline.core.errors import CutlineError
+from cutline.core.graph import Graph
 from cutline.core.image import Image
 from cutline.core.regions import Regions
 from cutline.core.segmentation import Segmentation, SoftLabels
@@ -74,15 +75,19 @@ def nlrw(image: Image, *, beta: float = 90.0, alpha: float = 0.99) -> Cutter:
     return _walker(image, beta, alpha)
 
 
-def _walker(image: Image, beta: float, alpha: float | None) -> Cutter:
-    """With `alpha` None the Laplacian is not normalized."""
-    pixels = Regions.of_pixels(image.has_data)
+def walk_graph(image: Image, pixels: Regions, beta: float) -> Graph:
+    """4-neighbours, weighted by exp(-β Δ), where the colour distances Δ run from 0 to 1."""
     pairs = pixels.adjacency()
     differences = np.sqrt(squared_gaps(unit_bands(image)[image.has_data], pairs))
     least, most = differences.min(initial=np.inf), differences.max(initial=0)
     stretched = (differences - least) / max(most - least, 1e-12)
-    graph = pairs.with_weights(np.exp(-positive_number(beta, "beta") * stretched) + _LEAST_WEIGHT)
-    walk = RandomWalk(graph)
+    return pairs.with_weights(np.exp(-positive_number(beta, "beta") * stretched) + _LEAST_WEIGHT)
+
+
+def _walker(image: Image, beta: float, alpha: float | None) -> Cutter:
+    """With `alpha` None the Laplacian is not normalized."""
+    pixels = Regions.of_pixels(image.has_data)
+    walk = RandomWalk(walk_graph(image, pixels, beta))
     degrees = np.maximum(walk.degrees, _LEAST_WEIGHT)
     scales = None if alpha is None else (1 - alpha + alpha * degrees) ** -0.5
 
