@@ -278,3 +278,35 @@ def _photograph(layer: Array, backdrop: Array, rng: np.random.Generator) -> Arra
         _, packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(80, 97)])
         image = cv2.imdecode(packed, cv2.IMREAD_COLOR)
     return image
+
+
+def plant(photos: Sequence[Array], rng: np.random.Generator) -> Composite:
+    """Leaves on stalks over a solid base, with the backdrop showing between them.
+
+    It may run out of the picture, as in a close-up.
+    """
+    backdrop, paint = _texture(photos, rng, plain=0.15), _texture(photos, rng, plain=0.8)
+    drawing = np.zeros((SIZE * _ZOOM, SIZE * _ZOOM, 4), np.uint8)
+    foot = SIZE * np.array([rng.uniform(0.35, 0.7), rng.uniform(0.6, 0.8)])
+    leaf, leaf_length = rng.uniform(30, 200, 3), rng.uniform(8, 30)
+    for _ in range(rng.integers(8, 45)):
+        heading = rng.normal(-np.pi / 2, 0.8) + rng.normal(0, 0.15, 12).cumsum()
+        paces = rng.uniform(5, 18) * np.stack([np.cos(heading), np.sin(heading)], axis=1)
+        stalk = foot + rng.normal(0, 6, 2) + paces.cumsum(axis=0)
+        cv2.polylines(drawing, [_points(stalk)], False, (*(leaf / 2), 255), int(rng.integers(3, 9)))
+        for joint in rng.integers(3, 12, rng.integers(3, 12)):
+            turn, length = heading[joint] + rng.normal(0, 0.7), leaf_length * rng.uniform(0.6, 1.2)
+            centre = _points(stalk[joint] + length * np.array([np.cos(turn), np.sin(turn)]))
+            axes = _points(np.array([length, rng.uniform(2, 5)]))
+            colour = *(leaf * np.exp(rng.normal(0, 0.3) + rng.normal(0, 0.06, 3))), 255
+            cv2.ellipse(
+                drawing, centre.tolist(), axes.tolist(), np.degrees(turn), 0, 360, colour, -1
+            )
+    base = np.zeros(drawing.shape[:2], np.uint8)
+    corners = foot + rng.uniform(30, 70) * np.array([(-1, 0), (1, 0), (0.7, 1.8), (-0.7, 1.8)])
+    cv2.fillPoly(base, [_points(corners)], 255)
+    solid, leaves = _shrunk(base), _shrunk(drawing)
+    layer = leaves + (1 - leaves[..., 3:]) * np.dstack([paint * solid[..., None], solid])
+    layer = _blurred(layer, rng.choice([0.3, 0.5, 0.7]))
+    alpha, contrast = layer[..., 3].clip(0, 1), np.ones_like(solid)
+    return Composite(_photograph(layer, backdrop, rng), alpha, alpha, 0 * solid, contrast)

@@ -110,6 +110,9 @@ class Scene:
         given = as_strokes(strokes, self.image.shape, object_points, background_points, box)
         given = marks_on_data(given, self.image)
         check_classes(given, self.method)
+        if self.method.work_pixels is None:
+            # A method that sees the marks at full size makes them hold itself.
+            return self._cutter(given)
         working = self._reduction.shrink_strokes(given)
         if self.method.needs_both:
             working = with_box_centre(working, self._reduction.small)

@@ -63,13 +63,18 @@ class Strokes:
 
     @cached_property
     def marked(self) -> Array:
-        """The flat indices of the marked pixels."""
+        """The flat indices of the marked pixels, rising."""
         return np.flatnonzero(self.marks != 0)
+
+    @cached_property
+    def ids(self) -> Array:
+        """The class id of each pixel in `marked`."""
+        return self.marks.ravel()[self.marked]
 
     @cached_property
     def classes(self) -> tuple[int, ...]:
         """The class ids in use, rising. A box stands for both object and background."""
-        ids = set(np.flatnonzero(np.bincount(self.marks.ravel()[self.marked])).tolist())
+        ids = {*self.ids[:1].tolist(), *self.ids[1:][self.ids[1:] != self.ids[:-1]].tolist()}
         return tuple(sorted(ids | {OBJECT, BACKGROUND} if self.box else ids))
 
     @property
@@ -86,7 +91,7 @@ class Strokes:
         x0, y0, x1, y1 = self.box
         fixed = np.full_like(self.marks, BACKGROUND)
         fixed[y0:y1, x0:x1] = 0
-        fixed.ravel()[self.marked] = self.marks.ravel()[self.marked]
+        fixed.ravel()[self.marked] = self.ids
         return fixed
 
     def impose(self, labels: Array) -> None:
@@ -106,13 +111,27 @@ class Strokes:
         >>> labels.tolist()
         [[2, 1, 2]]
         """
-        marked = self.marked
+        marked, ids = self.marked, self.ids
         if self.box is not None:
             x0, y0, x1, y1 = self.box
             for outside in (labels[:y0], labels[y1:], labels[y0:y1, :x0], labels[y0:y1, x1:]):
-                np.copyto(outside, BACKGROUND, where=outside != 0)
-            marked = marked[labels.ravel()[marked] != 0]
-        labels.ravel()[marked] = self.marks.ravel()[marked]
+                np.multiply(outside != 0, labels.dtype.type(BACKGROUND), out=outside)
+            ids = ids * (labels.ravel()[marked] != 0)
+        labels.ravel()[marked] = ids
+
+
+def strokes_at(shape: tuple[int, int], pixels: Array, ids: Array, box: Box | None) -> Strokes:
+    """Strokes from flat indices and their class ids, made without a pass over the whole image.
+
+    A pixel that is given twice keeps its first id.
+    """
+    if (pixels[1:] <= pixels[:-1]).any():
+        pixels, firsts = np.unique(pixels, return_index=True)
+        ids = ids[firsts]
+    strokes = Strokes(np.zeros(shape, np.uint16), box)
+    strokes.marks.ravel()[pixels] = ids
+    vars(strokes)["marked"] = pixels
+    return strokes
 
 
 def as_strokes(
@@ -123,19 +142,23 @@ def as_strokes(
     box: Sequence[float] | None = None,
 ) -> Strokes:
     """Gather strokes, (x, y) clicks and a box into one `Strokes` for an image of this shape."""
-    if not isinstance(strokes, Strokes):
-        strokes = Strokes(np.zeros(shape, np.uint16) if strokes is None else np.asarray(strokes))
-    check_same_size(strokes.marks.shape, shape)
-    clicks: dict[tuple[int, int], int] = {}
+    if strokes is None:
+        given = strokes_at(shape, np.empty(0, np.int64), np.empty(0, np.uint16), None)
+    else:
+        # Made anew even from `Strokes`, whose array the caller may have drawn on since.
+        given = Strokes(np.asarray(strokes), strokes.box if isinstance(strokes, Strokes) else None)
+    check_same_size(given.marks.shape, shape)
+    clicks: dict[int, int] = {}
     for class_id, points in ((OBJECT, object_points), (BACKGROUND, background_points)):
         for point in points:
             x, y = _checked_point(point, shape)
-            if clicks.setdefault((y, x), class_id) != class_id:
+            if clicks.setdefault(y * shape[1] + x, class_id) != class_id:
                 raise CutlineError(f"The point {x},{y} is both object and background; drop one.")
-    marks = strokes.marks.copy() if clicks else strokes.marks
-    for pixel, class_id in clicks.items():
-        marks[pixel] = class_id
-    return Strokes(marks, strokes.box if box is None else _checked_box(box, shape))
+    kept_box = given.box if box is None else _checked_box(box, shape)
+    if not clicks and strokes is not None:
+        return Strokes(given.marks, kept_box)
+    pixels, ids = (np.array(list(values), np.int64) for values in (clicks, clicks.values()))
+    return strokes_at(shape, np.r_[pixels, given.marked], np.r_[ids, given.ids], kept_box)
 
 
 def check_same_size(marks: tuple[int, ...], image: tuple[int, ...]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.segmentation import Segmentation
-from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
+from cutline.core.strokes import BACKGROUND, OBJECT, Strokes, strokes_at
 from cutline.methods.table import Method
 
 # What a cut's recipe returns: an image made ready, which takes strokes and gives their classes.
@@ -25,7 +25,8 @@ def marks_on_data(strokes: Strokes, image: Image) -> Strokes:
         x0, y0, x1, y1 = strokes.box
         if not image.valid[y0:y1, x0:x1].any():
             raise CutlineError("The box holds only no-data; draw it round pixels with data.")
-    kept = Strokes(strokes.marks * image.valid, strokes.box)
+    on_data = image.valid.ravel()[strokes.marked]
+    kept = strokes_at(image.shape, strokes.marked[on_data], strokes.ids[on_data], strokes.box)
     if lost := sorted(set(strokes.classes) - set(kept.classes)):
         raise CutlineError(f"All marks of class {lost[0]} lie on no-data; mark pixels with data.")
     return kept

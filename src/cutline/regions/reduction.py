@@ -9,8 +9,8 @@ from cutline.core.hierarchy import Hierarchy
 from cutline.core.image import Image
 from cutline.core.regions import Regions
 from cutline.core.segmentation import Segmentation, SoftLabels
-from cutline.core.strokes import Strokes
-from cutline.kernels.arrays import Array, kernel_array
+from cutline.core.strokes import Strokes, check_same_size
+from cutline.kernels.arrays import Array
 from cutline.kernels.jit import jit
 from cutline.kernels.threads import over_rows
 
@@ -44,19 +44,34 @@ class Reduction:
         """Mark each block that holds a mark, with the class of the mark nearest its centre."""
         if self.step == 1:
             return marks
-        small = np.zeros(self.small.shape, np.uint16)
-        over_rows(_central_marks, len(small), kernel_array(marks, np.uint16), self.step, small)
-        return small
+        return self.shrink_strokes(Strokes(marks)).marks
 
     def shrink_strokes(self, strokes: Strokes) -> Strokes:
         if self.step == 1:
             return strokes
-        marks = self.shrink_marks(strokes.marks)
+        check_same_size(strokes.marks.shape, self.full.shape)
+        marks, nearest = np.zeros(self.small.shape, np.uint16), np.zeros(self.small.shape[1], int)
+        _central_marks(strokes.marked, strokes.ids, self.full.shape[1], self.step, nearest, marks)
         if strokes.box is None:
             return Strokes(marks)
         x0, y0, x1, y1 = strokes.box
         step = self.step
         return Strokes(marks, (x0 // step, y0 // step, -(-x1 // step), -(-y1 // step)))
+
+    def marked_blocks(self, strokes: Strokes) -> tuple[Array, Array]:
+        """The flat indices in `small` of the blocks that hold marks, and those marks' ids.
+
+        A block may be listed several times, and is listed with every id that it holds.
+        """
+        if self.step == 1:
+            return strokes.marked, strokes.ids
+        pixels, ids, width = strokes.marked.astype(np.int32), strokes.ids, self.full.shape[1]
+        y = pixels // width
+        blocks = y // self.step * self.small.shape[1] + (pixels - y * width) // self.step
+        is_new = np.ones(len(ids), bool)
+        is_new[1:] = (blocks[1:] != blocks[:-1]) | (ids[1:] != ids[:-1])
+        firsts = np.flatnonzero(is_new)
+        return blocks[firsts], ids[firsts]
 
     def enlarge(self, small: Array) -> Array:
         """Repeat each value over its block, and put 0 where there is no data."""
@@ -127,13 +142,17 @@ def _average(
 
 
 @jit
-def _central_marks(start: int, stop: int, marks: Array, step: int, small: Array) -> None:
-    nearest = np.zeros(small.shape[1], np.int64)
-    for y in range(start * step, min(stop * step, len(marks))):
-        row, line = y // step, marks[y]
-        for x in range(len(line)):
-            if line[x] > 0:
-                column = x // step
-                distance = (2 * (y % step) + 1 - step) ** 2 + (2 * (x % step) + 1 - step) ** 2
-                if small[row, column] == 0 or distance < nearest[column]:
-                    small[row, column], nearest[column] = line[x], distance
+def _central_marks(
+    pixels: Array, ids: Array, width: int, step: int, nearest: Array, small: Array
+) -> None:
+    """The pixels rise, so one row of `nearest` distances from the blocks' centres is enough."""
+    y = row = 0
+    for index in range(len(pixels)):
+        while pixels[index] >= (y + 1) * width:
+            y, row = y + 1, (y + 1) // step
+        x = pixels[index] - y * width
+        column = np.int64(np.uint32(x) // np.uint32(step))
+        down, across = 2 * (y - row * step) + 1 - step, 2 * (x - column * step) + 1 - step
+        distance = down * down + across * across
+        if small[row, column] == 0 or distance < nearest[column]:
+            small[row, column], nearest[column] = ids[index], distance

@@ -12,8 +12,9 @@ from benchmarks import user
 from cutline import sample
 from cutline.core.strokes import Strokes
 from cutline.methods.auto.cut.detail import cut_in_detail
+from cutline.methods.auto.cut.detail.lost_parts import add_lost_parts
 from cutline.regions.reduction import Reduction
-from tests.methods.auto.cut.thin_scenes import AERIALS, aerials, drawn, head, painted
+from tests.methods.auto.cut.thin_scenes import AERIALS, aerials, drawn, head, noisy, painted
 from tests.scenes import iou
 
 LINE = [[(200, 300), (3800, 2700)]]
@@ -44,6 +45,47 @@ def test_a_brush_wider_than_the_thing_takes_no_more_than_it_covers(line_and_dot)
     half = [[LINE[0][0], np.mean(LINE[0], axis=0)]]
     wide = drawn(line.shape, half, 24) | drawn(line.shape, ellipses=[(2992, 492, 3016, 516)])
     assert iou(scene.cut(wide).mask, wide | line | dot) > 0.97
+
+
+WAVE = [[(x, 400 + 200 * np.sin(x / 120)) for x in range(80, 1120, 20)]]
+
+
+@pytest.mark.parametrize(
+    ("backdrop", "colour", "noise"),
+    [(128, 0, 25), (128, 112, 1), (128, (160, 115, 128), 3), (20, 220, 6)],
+    ids=["noisy", "faint", "as light", "light on dark"],
+)
+def test_a_hard_to_see_line_or_dot_is_selected_by_any_prompt(backdrop, colour, noise):
+    shape = 800, 1200
+    line, dot = drawn(shape, WAVE, 5), drawn(shape, ellipses=[(600, 700, 608, 708)])
+    others = drawn(shape, ellipses=[(700, 720, 708, 728), (100, 60, 108, 68)])
+    image = painted(backdrop, (line | dot | others, colour), noise=0)
+    scene = cutline.prepare(noisy(image, noise))
+    for truth, prompt in (
+        (line, {"strokes": drawn(shape, WAVE, 1)}),
+        (line, {"box": (70, 190, 1120, 610)}),
+        (dot, {"object_points": [(604, 704)]}),
+        (dot, {"box": (580, 690, 620, 735)}),
+        (dot, {"box": user.tight_box(dot)}),
+    ):
+        assert iou(scene.cut(**prompt).mask, truth) > 0.9, list(prompt)
+
+
+def test_specks_and_twigs_in_a_busy_scene_are_not_what_a_box_is_round():
+    shape = 400, 600
+    thing, meadow = drawn(shape, ellipses=[(340, 230, 420, 350)]), np.zeros(shape, bool)
+    meadow[150:] = True
+    twigs = drawn(
+        shape, [[(300, 10), (305, 140)], [(20, 200), (24, 200)], [(570, 200), (574, 200)]], 3
+    )
+    image = painted(240, (meadow, (70, 120, 50)), (thing, (150, 60, 50)), (twigs, 0))
+    assert cutline.cut(image, box=(0, 0, 600, 400)).mask[thing].mean() > 0.9
+
+
+def test_a_blurred_line_gains_no_halo():
+    line = drawn((800, 1200), WAVE, 6)
+    image = ndimage.gaussian_filter(painted(30, (line, 220)), (0.7, 0.7, 0))
+    assert iou(cutline.cut(image, drawn(line.shape, WAVE, 1)).mask, line) > 0.93
 
 
 @pytest.mark.parametrize("band", [np.s_[30:70], np.s_[:, 20_000:30_000]], ids=["along", "across"])
@@ -115,18 +157,18 @@ BODY = drawn(SHAPE, ellipses=[(150, 120, 250, 220)])
 SPIKE = drawn(SHAPE, [[(200, 170), (230, 30)]], 2) & ~BODY
 
 
-def detailed(image, coarse=BODY, marks=None, box=None):
+def detailed(image, coarse=BODY, marks=None, box=None, clicked=True):
     """The step alone, on a coarse cut that finds `coarse`."""
     marks = np.zeros(SHAPE, np.uint8) if marks is None else marks
-    marks[170, 190] = 1
+    marks[170, 190] = clicked
     image = image if isinstance(image, cutline.Image) else cutline.Image(image)
-    logits = np.float32([coarse, ~coarse])
-    return cut_in_detail(Reduction.to(image, None), Strokes(marks, box), lambda _: logits)
+    labels = np.where(coarse, 1, 2) * image.has_data
+    return cut_in_detail(Reduction.to(image, None), Strokes(marks, box), lambda _: labels)
 
 
 @pytest.mark.kernels
 @pytest.mark.parametrize("bands", [[0], [0, 1, 2], [0, 1, 2, 0, 1]])
-def test_any_coarse_logits_gain_the_thin_part(bands):
+def test_any_coarse_cut_gains_the_thin_part(bands):
     valid = np.ones(SHAPE, bool)
     valid[:60, 235:] = False
     image = cutline.Image(painted(200, (BODY | SPIKE, 40))[..., bands], valid)
@@ -155,6 +197,46 @@ def test_a_pocket_between_strands_is_cleared_unless_it_is_marked_or_closed():
     assert (detailed(painted(200, (BODY | strands | lid, 40)), coarse)[35:170, 192:208] == 1).all()
     marks[100, 200] = 1
     assert (detailed(image, coarse, marks)[35:170, 192:208] == 1).all()
+
+
+@pytest.mark.kernels
+def test_a_closed_pocket_in_hair_is_cleared_but_not_the_inside_of_a_drawing():
+    hairs = drawn(SHAPE, [[(x, 170), (3 * x - 400, 60)] for x in range(170, 240, 10)], 2)
+    loop = drawn(SHAPE, [[(160, 145), (140, 125), (155, 108), (172, 132)]], 2)
+    whole = BODY | hairs | loop
+    found = detailed(painted(200, (whole, 40)), ndimage.binary_fill_holes(BODY | loop))
+    assert not (found[~whole] == 1).any() and (found[hairs] == 1).mean() > 0.98
+    face = ndimage.binary_erosion(BODY, iterations=2)
+    found = detailed(painted(200, (whole & ~face, 40)), box=(0, 0, 399, 299), clicked=False)
+    assert (found[face] == 1).all()
+
+
+@pytest.mark.kernels
+def test_a_box_round_more_than_a_thin_thing_is_left_to_the_coarse_cut():
+    rim = BODY & ~ndimage.binary_erosion(BODY, iterations=2)
+    kite = drawn(SHAPE, ellipses=[(300, 30, 340, 70)])
+    string = drawn(SHAPE, [[(40, 270), (320, 50)]], 2)
+    for seen, coarse in ((rim, BODY), (kite | string, kite)):
+        found = detailed(painted(200, (seen, 40)), coarse, box=user.tight_box(seen), clicked=False)
+        assert np.array_equal(found == 1, seen | coarse)
+
+
+def test_a_lost_part_comes_back_if_it_touches_is_unmarked_and_has_the_objects_colours():
+    bins, labels = np.full(SHAPE, 1000, np.uint16), np.where(BODY, 1, 2).astype(np.int32)
+    arm, apart, marked, shadow = (
+        drawn(SHAPE, [line], 12) & ~BODY
+        for line in (
+            [(200, 170), (290, 170)],
+            [(110, 100), (130, 100)],
+            [(200, 170), (200, 90)],
+            [(200, 170), (200, 250)],
+        )
+    )
+    bins[BODY | arm | apart | marked], bins[shadow] = 9000, 5000
+    marks = np.zeros(SHAPE, np.uint8)
+    marks[100, 200] = 2
+    add_lost_parts(labels, bins, Strokes(marks, (100, 80, 300, 260)))
+    assert np.array_equal(labels == 1, BODY | arm)
 
 
 def test_a_stroke_that_only_crosses_lines_speaks_for_the_thing_that_they_lie_on():

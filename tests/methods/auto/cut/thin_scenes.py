@@ -25,6 +25,11 @@ def painted(backdrop, *layers, noise=8):
     return image + np.random.default_rng(0).integers(0, noise + 1, shape, np.uint8)
 
 
+def noisy(image, deviation):
+    noise = np.random.default_rng(0).standard_normal(image.shape, np.float32)
+    return (image + deviation * noise).clip(0, 255).astype(np.uint8)
+
+
 AERIALS = [[(700, 700), (560, 180)], [(800, 700), (800, 120)], [(900, 700), (1080, 220)]]
 
 

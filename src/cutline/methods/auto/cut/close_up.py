@@ -20,9 +20,8 @@ def close_up_box(labels: Array, strokes: Strokes, reduction: Reduction) -> Box |
     in the same one.
     """
     wanted = (labels != strokes.leftover_class) & (labels != 0)
-    y, x = np.divmod(strokes.marked, strokes.marks.shape[1])
-    own = strokes.marks[y, x] != strokes.leftover_class
-    wanted[y[own] // reduction.step, x[own] // reduction.step] = True
+    blocks, ids = reduction.marked_blocks(strokes)
+    wanted.flat[blocks[ids != strokes.leftover_class]] = True
     corners = [] if strokes.box is None else [*np.reshape(strokes.box, (2, 2)) / reduction.step]
     if wanted.any():
         spans = [np.flatnonzero(wanted.any(axis=axis))[[0, -1]] + [0, 1] for axis in (0, 1)]

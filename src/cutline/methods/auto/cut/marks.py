@@ -42,10 +42,9 @@ class Marks:
         """`strokes` are at full size, and `superpixels` at the reduced size."""
         classes = np.union1d(strokes.classes, [strokes.leftover_class]).astype(np.int32)
         height, width = reduction.full.shape
-        y, x = np.divmod(strokes.marked, width)
-        under_marks = superpixels.labels[y // reduction.step, x // reduction.step] - 1
+        blocks, ids = reduction.marked_blocks(strokes)
         touched = np.zeros((len(classes), superpixels.count), bool)
-        touched[np.searchsorted(classes, strokes.marks[y, x]), under_marks] = True
+        touched[np.searchsorted(classes, ids), superpixels.labels.ravel()[blocks] - 1] = True
         box = None
         if strokes.box is not None:
             centre = np.array([width, height]) / 2

@@ -13,6 +13,7 @@ from cutline.kernels.arrays import Array
 from cutline.kernels.threads import together
 from cutline.methods.auto.cut.close_up import close_up_box, strokes_within, window_of
 from cutline.methods.auto.cut.detail import cut_in_detail
+from cutline.methods.auto.cut.detail.lost_parts import add_lost_parts
 from cutline.methods.auto.cut.logits import (
     leftover_logits,
     margin_over_rivals,
@@ -112,6 +113,7 @@ class PreparedImage:
             margins = obeying_marks(margin_over_rivals(logits, index), prompt)
             labels[self._mask(margins, small_strokes.fixed, class_id)] = class_id
         small_strokes.impose(labels)
+        add_lost_parts(labels, self.pixel_data.bins, small_strokes)
         return labels
 
     def _mask(self, margins: Array, fixed: Array, class_id: int) -> Array:

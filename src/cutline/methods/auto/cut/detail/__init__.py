@@ -4,9 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cutline.core.strokes import Strokes
+from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
 from cutline.kernels.arrays import Array, kernel_array
+from cutline.methods.auto.cut.detail.backdrop import View, view_of
 from cutline.methods.auto.cut.detail.fine_marks import coarse_strokes, fine_marks
+from cutline.methods.auto.cut.detail.ridges import Trails
+from cutline.methods.auto.cut.detail.thin_in_box import thin_thing_in
 from cutline.methods.auto.cut.detail.thin_parts import add_thin_parts, trace_marks
 from cutline.regions.reduction import Reduction
 from cutline.regions.sharpening import sharpened
@@ -18,26 +21,30 @@ def cut_in_detail(
     """int32 labels at full size, in which every mark holds.
 
     `coarse_cut` gets the strokes without the marks on thin things, unless nothing is left to cut.
-    It returns labels at the reduced or the full size, or else (classes, H, W) logits at the reduced
-    size for its strokes' classes and their leftover class, in rising order.
+    It returns labels at the reduced or the full size.
     """
     image, leftover = reduction.full, strokes.leftover_class
-    fine = fine_marks(image, strokes)
+    unlabelled = view_of(image)
+    fine = fine_marks(unlabelled, strokes)
     coarse = coarse_strokes(reduction, strokes, fine)
-    if set(coarse.classes) <= {leftover}:
+    boxed = _boxed_ridges(unlabelled, coarse)
+    if boxed or set(coarse.classes) <= {leftover}:
         labels = image.has_data * np.int32(leftover)
     else:
-        labels = _at_full_size(reduction, coarse, coarse_cut(coarse))
+        labels = kernel_array(coarse_cut(coarse), np.int32)
+        labels = labels if labels.shape == image.shape else sharpened(reduction, labels)
+    if boxed:
+        labels[boxed.y, boxed.x] = OBJECT
+    view = unlabelled._replace(labels=labels)
     if fine.any():
-        trace_marks(image, labels, strokes, fine)
+        trace_marks(view, strokes, fine)
     strokes.impose(labels)
-    add_thin_parts(image, labels, strokes)
+    add_thin_parts(view, strokes)
     return labels
 
 
-def _at_full_size(reduction: Reduction, strokes: Strokes, found: Array) -> Array:
-    if found.ndim == 3:
-        classes = np.union1d(strokes.classes, [strokes.leftover_class])
-        found = classes[found.argmax(axis=0)] * reduction.small.has_data
-    labels = kernel_array(found, np.int32)
-    return labels if labels.shape == reduction.full.shape else sharpened(reduction, labels)
+def _boxed_ridges(view: View, coarse: Strokes) -> Trails | None:
+    """What the box holds, if that is only something thin and no mark says otherwise."""
+    if coarse.box is None or (coarse.ids != BACKGROUND).any():
+        return None
+    return thin_thing_in(view, coarse.box)

@@ -9,124 +9,177 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.image import Image
+from cutline.core.scaling import TOP
 from cutline.core.strokes import Strokes
-from cutline.kernels.arrays import Array, kernel_array
+from cutline.kernels.arrays import Array
 from cutline.kernels.jit import jit
 from cutline.methods.auto.cut.detail.backdrop import (
     COLOUR,
     THRESHOLD,
+    View,
     cell_at,
+    cells_near,
     checked_pixels,
-    colour_gap,
-    contrast_at,
+    gap_at,
     is_free,
-    view_of,
+    sums_near,
 )
+from cutline.methods.auto.cut.detail.ridges import DIRECTIONS, LEAST_COVER, Trails
 
-# A backdrop is plain if this contrast stands out from it.
-_PLAIN = 0.1
-# The least share of the walls that are thin, and the least contrast of one, in thresholds.
-_THIN_SHARE, _WALL_CONTRAST = 0.55, 2.5
+# A backdrop is plain if this share of the range, squared, stands out from it.
+_PLAIN = (0.18 * TOP) ** 2
+# Contrasts in thresholds, squared: the most of a colour that is surely the backdrop's, the most
+# within a pocket, and the least of a thin wall.
+_SURE, _WITHIN, _WALL = 0.5**2, 1.3**2, 2.5**2
+# The least share of the walls that are thin.
+_THIN_SHARE = 0.55
 # The least width of a mouth over the root of the area, so that a broken outline does not leak.
 _LEAST_MOUTH = 0.15
-# A pocket with no mouth is cleared if it lies behind a cleared one's wall, and the root of its
-# area is at most this many widest ridges.
-_LARGEST_CLOSED = 5
-_SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
+# A pocket with no mouth is cleared if it lies among strands or behind a cleared one's wall, and has
+# at most this share of the mask's area. A larger one may be the inside of a line drawing.
+_LARGEST_CLOSED = 0.08
+# An object has hair if this many strands leave it.
+_LEAST_STRANDS = 6
+# In place of a cell, for a wall's blurred flank: it goes with the pocket, but does not lead on.
+_FLANK = -1
 
 
-def clear_pockets(image: Image, labels: Array, strokes: Strokes, outline: Array) -> bool:
-    """Give pockets that open on the `outline` to the leftover class, and say if there were any."""
-    room = image.has_data.size // 8 + 1
-    starts = np.empty(len(outline) + room, np.int64)
-    starts[: len(outline)] = checked_pixels(image, outline)
-    work = np.zeros(image.shape, bool), np.empty(room, np.int64), np.empty(room, np.int32)
-    marks, view = kernel_array(strokes.marks, np.uint16), view_of(image, labels)
-    return _clear(view, marks, strokes.leftover_class, starts, len(outline), *work) > 0
+def clear_pockets(view: View, strokes: Strokes, outline: Array, strands: Trails) -> Array:
+    """Give the pockets along the `outline` to the leftover class, and say which cells held any."""
+    y, x = np.divmod(checked_pixels(view, outline), view.valid.shape[1])
+    has_hair = len(strands.firsts) >= _LEAST_STRANDS
+    hair = sums_near(cells_near(view, strands.y, strands.x)) & has_hair
+    in_hair = hair[y // view.widest, x // view.widest]
+    room = view.valid.size // 8 + 1
+    starts, queue = np.empty((len(outline) + room, 3), np.int32), np.empty((room, 3), np.int32)
+    starts[: len(outline), 0], starts[: len(outline), 1] = y, x
+    seen, cleared = np.zeros(view.valid.shape, bool), np.zeros(hair.size, bool)
+    leftover = strokes.leftover_class
+    sampled = view.labels[:: view.widest, :: view.widest]
+    largest = _LARGEST_CLOSED * view.widest**2 * np.count_nonzero(sampled * (sampled != leftover))
+    _clear(view, strokes.marks, leftover, largest, starts, in_hair, seen, queue, cleared)
+    return cleared.reshape(hair.shape)
 
 
 @jit(inline=True)
-def _opens(view: Any, cell: Array, leftover: int, y: int, x: int) -> bool:
-    """Whether the leftover class has the cell's colour on one side, next to here and beyond."""
-    scaled, valid, labels, widest, _, _, _ = view
-    for side in range(4):
-        alike = 0
-        for length in (1, widest // 2, widest):
-            v, u = y + length * _SIDES[side, 0], x + length * _SIDES[side, 1]
-            if is_free(valid, labels, np.int64(0), v, u) and labels[v, u] == leftover:
-                alike += contrast_at(scaled, cell, v, u) < cell[THRESHOLD] / 2
-        if alike == 3:
-            return True
-    return False
+def _behind_wall(
+    view: View, cell: int, threshold: float, y: int, x: int, turn: int
+) -> tuple[int, Any]:
+    """How many steps away the backdrop shows behind a thin wall, or else 0; and the wall's top."""
+    top = np.float32(0)
+    for length in range(1, view.widest + 2):
+        v, u = y + length * DIRECTIONS[turn, 0], x + length * DIRECTIONS[turn, 1]
+        if not is_free(view, np.int64(0), v, u):
+            break
+        gap = gap_at(view, cell, v, u)
+        if gap < _SURE * threshold:
+            return length * (top >= _WALL * threshold), top
+        top = max(top, gap)
+    return 0, top
 
 
 @jit
 def _clear(
-    view: Any,
+    view: View,
     marks: Array,
     leftover: int,
+    largest_closed: float,
     starts: Array,
-    on_outline: int,
+    in_hair: Array,
     seen: Array,
-    pixels: Array,
-    references: Array,
-) -> int:
-    """Flood from each start. `references` are the cells that queued `pixels` are compared to."""
-    scaled, valid, labels, widest, cells, _, _ = view
-    width, last_start, cleared, index = labels.shape[1], on_outline, 0, -1
-    no_class = np.int64(0)
-    while (index := index + 1) < last_start:
-        y, x = divmod(starts[index], width)
-        class_id = labels[y, x]
+    queue: Array,
+    cleared: Array,
+) -> None:
+    """Flood from each start: first the outline's pixels, and then those found behind walls.
+
+    A start, like a queued pixel, is a row, a column and the cell that it is compared with.
+    """
+    labels, cells = view.labels, view.cells
+    listed = len(in_hair)
+    for index in range(len(starts)):
+        if index == listed:
+            break
+        y, x = np.int64(starts[index, 0]), np.int64(starts[index, 1])
+        class_id, on_outline = np.int64(labels[y, x]), index < len(in_hair)
         if seen[y, x] or class_id == leftover:
             continue
-        first = cell_at(view, no_class, y, x)
-        limit = cells[first, THRESHOLD]
-        if limit > _PLAIN or contrast_at(scaled, cells[first], y, x) >= limit / 2:
+        cell = cell_at(view, class_id, y, x) if on_outline else np.int64(starts[index, 2])
+        if cells[cell, THRESHOLD] > _PLAIN * view.scaled.shape[2]:
             continue
-        if index < on_outline and not _opens(view, cells[first], leftover, y, x):
+        is_backdrop = gap_at(view, cell, y, x) < _SURE * cells[cell, THRESHOLD]
+        may_be_closed, by_wall = not on_outline or in_hair[index], not on_outline
+        # A mouth ends at a thin wall. In hair, the outline may itself be the wall of a pocket.
+        for turn in range(0, 8 * (on_outline and (is_backdrop or may_be_closed)), 2):
+            length = _behind_wall(view, cell, cells[cell, THRESHOLD], y, x, turn)[0]
+            by_wall |= length > 0
+            if length and may_be_closed and listed < len(starts):
+                _put(starts, listed, y, x, turn, length, cell)
+                listed += 1
+        if not (is_backdrop and by_wall):
             continue
-        pixels[0], references[0], seen[y, x] = starts[index], first, True
-        done, count, behind_walls = 0, 1, last_start
-        mouth = walls = thin_walls = marked = 0
-        while done < count:
-            (y, x), reference, done = divmod(pixels[done], width), references[done], done + 1
-            # The reference follows a graded backdrop, but does not jump to the object's colour.
-            here = cell_at(view, no_class, y, x)
-            if colour_gap(cells[here, COLOUR:], cells[reference, COLOUR:]) < limit / 2:
-                reference = here
-            cell, marked = cells[reference], marked + (marks[y, x] == class_id)
-            for side in range(4):
-                dy, dx = _SIDES[side, 0], _SIDES[side, 1]
-                v, u = y + dy, x + dx
-                if not is_free(valid, labels, no_class, v, u) or seen[v, u]:
+        queue[0, 0], queue[0, 1], queue[0, 2], seen[y, x] = y, x, cell, True
+        area, mouth, walls, thin_walls = _flood(view, marks, leftover, seen, queue, starts[listed:])
+        is_small = area <= largest_closed
+        is_open = mouth >= _LEAST_MOUTH * np.sqrt(area)
+        if (is_open or (may_be_closed and is_small)) and thin_walls > _THIN_SHARE * walls:
+            for member in range(area):
+                v, u = queue[member, 0], queue[member, 1]
+                labels[v, u], cleared[view.cell_rows[v] + view.cell_columns[u]] = leftover, True
+            listed += thin_walls
+
+
+@jit(inline=True)
+def _flood(
+    view: View, marks: Array, leftover: int, seen: Array, queue: Array, behind_walls: Array
+) -> tuple[int, int, int, int]:
+    """The area of the first queued pixel's pocket, and the lengths of mouth, walls and thin walls.
+
+    A pocket that bears a mark, or is too large for the queue, gets no thin walls.
+    """
+    labels, cells, no_class = view.labels, view.cells, np.int64(0)
+    class_id, threshold = np.int64(labels[queue[0, 0], queue[0, 1]]), cells[queue[0, 2], THRESHOLD]
+    done, area, mouth, walls, thin_walls, is_marked = 0, 1, 0, 0, 0, False
+    while done < area:
+        y, x, cell = np.int64(queue[done, 0]), np.int64(queue[done, 1]), np.int64(queue[done, 2])
+        done += 1
+        is_marked |= marks[y, x] == class_id
+        if cell == _FLANK:
+            continue
+        # The reference follows a graded backdrop, but does not jump to the object's colour.
+        here = cell_at(view, no_class, y, x)
+        if here != cell:
+            apart = np.float32(0)
+            for band in range(COLOUR, cells.shape[1]):
+                difference = cells[here, band] - cells[cell, band]
+                apart += difference * difference
+            if apart < _SURE * threshold and cells[here, THRESHOLD] <= 2 * threshold:
+                cell = here
+        for turn in range(0, 8, 2):
+            v, u = y + DIRECTIONS[turn, 0], x + DIRECTIONS[turn, 1]
+            if not is_free(view, no_class, v, u) or seen[v, u]:
+                continue
+            gap, reference = gap_at(view, cell, v, u), cell
+            if gap >= _WITHIN * threshold:
+                walls += 1
+                length, top = _behind_wall(view, cell, threshold, y, x, turn)
+                if length and thin_walls < len(behind_walls):
+                    _put(behind_walls, thin_walls, y, x, turn, length, cell)
+                    thin_walls += 1
+                if not length or gap >= LEAST_COVER * top:
                     continue
-                if contrast_at(scaled, cell, v, u) < limit:
-                    if labels[v, u] != class_id:
-                        mouth += labels[v, u] == leftover
-                    elif count < len(pixels):
-                        pixels[count], references[count], seen[v, u] = v * width + u, reference, 1
-                        count += 1
-                    continue
-                walls, top = walls + 1, 0.0
-                for length in range(1, widest + 2):
-                    v, u = y + length * dy, x + length * dx
-                    if not is_free(valid, labels, no_class, v, u):
-                        break
-                    there = contrast_at(scaled, cell, v, u)
-                    top = max(top, there)
-                    if there < limit / 2:
-                        if top >= _WALL_CONTRAST * limit and behind_walls < len(starts):
-                            starts[behind_walls] = v * width + u
-                            thin_walls, behind_walls = thin_walls + 1, behind_walls + 1
-                        break
-        size = np.sqrt(count)
-        is_open = mouth >= _LEAST_MOUTH * size
-        is_small = index >= on_outline and size <= _LARGEST_CLOSED * widest
-        is_whole = not marked and count < len(pixels)
-        if is_whole and (is_open or is_small) and thin_walls > _THIN_SHARE * walls:
-            for member in range(count):
-                labels[pixels[member] // width, pixels[member] % width] = leftover
-            cleared, last_start = cleared + 1, behind_walls
-    return cleared
+                reference = _FLANK
+            if labels[v, u] != class_id:
+                mouth += labels[v, u] == leftover and reference != _FLANK
+            elif area < len(queue):
+                _put(queue, area, y, x, turn, np.int64(1), reference)
+                seen[v, u] = True
+                area += 1
+    return area, mouth, walls, 0 if is_marked or area == len(queue) else thin_walls
+
+
+@jit(inline=True)
+def _put(rows: Array, index: int, y: int, x: int, turn: int, length: int, value: int) -> None:
+    """List the pixel that is `length` steps away, with a value."""
+    rows[index, 0] = y + length * DIRECTIONS[turn, 0]
+    rows[index, 1] = x + length * DIRECTIONS[turn, 1]
+    rows[index, 2] = value

@@ -9,154 +9,230 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.errors import CutlineError
-from cutline.core.image import Image
-from cutline.kernels.arrays import Array, kernel_array
+from cutline.kernels.arrays import Array
 from cutline.kernels.jit import jit
 from cutline.methods.auto.cut.detail.backdrop import (
     THRESHOLD,
     ClassId,
+    View,
     cell_at,
     checked_pixels,
-    contrast_at,
+    gap_at,
     is_free,
-    view_of,
+    spiral,
 )
 
-# What a pixel is found to be. A thick one stands out, but is on no ridge.
-_UNTESTED, _BACKDROP, _THICK, _RIDGE, _TAKEN = range(5)
+# What a pixel is found to be. A thick one stands out, but is on no ridge. For a pixel on a ridge,
+# a number from `_RIDGE` up is its crossing: 8 times the distance at which the backdrop shows on
+# both sides, plus the direction.
+_UNTESTED, _THICK, _BACKDROP, _TAKEN, _RIDGE = 0, 1, 2, 3, 8
 
+# These four are shares of contrasts, squared for comparing gaps.
 # A ridge is followed while it has this share of the threshold, so that a shadow does not end it.
-_FAINTEST = 0.6
-# As shares of a pixel's contrast: the most that the backdrop beside it may have.
-_SIDE_CONTRAST = 0.4
+_FAINTEST = 0.6**2
+# The most that the backdrop beside a pixel may have of that pixel's contrast.
+_SIDE_CONTRAST = 0.4**2
 # A pixel with less than this share of the contrast at the ridge's top is mostly backdrop.
-_LEAST_COVER = 0.45
+LEAST_COVER = 0.45**2
+# The top is handed on from pixel to pixel, and fades by this factor, so that the ridge may too.
+_FADING = np.float32(0.97**2)
 # No more than this share of the image is followed, which bounds time and memory.
 _MOST_FOLLOWED = 1 / 8
 # Opposite directions are four apart.
 DIRECTIONS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 
+# A ridge stands alone if, round this share of some of its pixels, no other spot is as unusual.
+_ANCHORS, _SPOTS, _ALONE_SHARE = 12, 80, 2 / 3
+_LEAST_AREA = 6
+_SPOT = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+
 
 @dataclass(frozen=True, eq=False)
 class Trails:
-    """The pixels that were reached along ridges, with those from each start together.
+    """The pixels that were reached along ridges. Those from one start are a trail, in one run.
 
-    pixels: flat indices.
-    starts: for each pixel, the index of the start that it was reached from.
+    starts, firsts: for each trail, the index of its start, and where its run begins.
+    y, x: for each pixel, its row and column.
     contrasts: for each pixel, its contrast in thresholds, or 0 if it is thick.
     touching: for each pixel, whether it lies next to the class that was followed.
     """
 
-    pixels: Array
     starts: Array
+    firsts: Array
+    y: Array
+    x: Array
     contrasts: Array
     touching: Array
 
+    @property
+    def areas(self) -> Array:
+        return np.append(self.firsts[1:], len(self.y)) - self.firsts
 
-def ridge_contrasts(image: Image, pixels: Array) -> Array:
-    """For each of these flat indices, its contrast in thresholds if it is on a ridge, or else 0."""
-    return _ridge_contrasts(view_of(image, None), checked_pixels(image, pixels))
+    def select(self, chosen: Array) -> "Trails":
+        """Only the trails for which `chosen` is true."""
+        areas, kept = self.areas[chosen], chosen.repeat(self.areas)
+        pixels = (values[kept] for values in (self.y, self.x, self.contrasts, self.touching))
+        return Trails(self.starts[chosen], areas.cumsum() - areas, *pixels)
+
+    def largest(self) -> "Trails":
+        return self.select(np.arange(len(self.firsts)) == self.areas.argmax())
 
 
-def trails_from(image: Image, labels: Array | None, starts: Array, classes: Array) -> Trails:
+def ridge_contrasts(view: View, pixels: Array) -> Array:
+    """For each of these flat indices, its contrast in thresholds.
+
+    That is negative if the pixel is thick, and 0 if it is backdrop.
+    """
+    contrasts = np.zeros(len(pixels), np.float32)
+    _ridge_contrasts(view, checked_pixels(view, pixels), contrasts)
+    return contrasts
+
+
+def trails_from(view: View, starts: Array, classes: Array | int = 0) -> Trails:
     """Follow ridges from each start in turn, for its class, until they end or meet that class.
 
-    Pixels that `labels` gives to the class are no part of its backdrop. No pixel is reached twice.
+    Pixels that the view's labels give to the class are no part of its backdrop. No pixel is
+    reached twice.
     """
-    starts, classes = checked_pixels(image, starts), kernel_array(classes, np.int32)
-    if classes.shape != starts.shape:
-        raise CutlineError("Expected a class for each start.")
-    room = int(_MOST_FOLLOWED * image.has_data.size)
-    found = [np.empty(room, kind) for kind in (np.int64, np.int32, np.float32, bool)]
-    states = np.zeros(image.shape, np.uint8)
-    count = _follow(view_of(image, labels), starts, classes, states, *found)
-    return Trails(*(values[:count] for values in found))
+    room = int(_MOST_FOLLOWED * view.valid.size)
+    kinds = np.int32, np.int32, np.float32, bool, np.int32, np.float32
+    queue, ends = tuple(np.empty(room, kind) for kind in kinds), np.zeros(len(starts) + 1, np.int64)
+    states = np.zeros(view.valid.shape, np.uint8)
+    classes = np.full(len(starts), classes, np.int64)
+    _follow(view, checked_pixels(view, starts), classes, states, queue, ends)
+    found = np.flatnonzero(ends[1:] > ends[:-1])
+    return Trails(found, ends[found], *(values[: ends[-1]] for values in queue[:4]))
 
 
-@jit
-def _kind(view: Any, class_id: ClassId, y: int, x: int) -> int:
-    scaled, valid, labels, widest, cells, _, _ = view
-    cell = cells[cell_at(view, class_id, y, x)]
-    top = contrast = contrast_at(scaled, cell, y, x)
-    if contrast < _FAINTEST * cell[THRESHOLD]:
-        return _BACKDROP
-    radius = 1
+def stands_alone(view: View, trails: Trails) -> bool:
+    """Whether these ridges are all that stands out where they lie, unlike one hair in fur.
+
+    Spots of 2 × 2 pixels are compared, in which noise is halved.
+    """
+    if len(trails.y) < _LEAST_AREA:
+        return False
+    some = np.arange(_ANCHORS) * len(trails.y) // _ANCHORS
+    anchors = np.column_stack([trails.y[some], trails.x[some]])
+    offsets = spiral(_ANCHORS * _SPOTS, view.widest).reshape(_SPOTS, _ANCHORS, 2)
+    places = ((anchors + offsets)[:, :, None] + _SPOT).clip(0, np.array(view.valid.shape) - 1)
+    y, x = np.moveaxis(places, -1, 0)
+    spots = view.scaled[y, x].mean(axis=2)
+    backdrops = np.median(spots, axis=0)
+    every = len(trails.y) // 500 + 1
+    ridge = view.scaled[trails.y[::every], trails.x[::every]].mean(axis=0) - backdrops
+    is_unusual = ((spots - backdrops) * ridge).sum(axis=2) > np.square(ridge).sum(axis=1) / 2
+    width = view.valid.shape[1]
+    is_other = view.valid[y, x] & ~np.isin(y * width + x, trails.y * width + trails.x, kind="table")
+    return bool(1 - (is_unusual & is_other.all(axis=2)).any(axis=0).mean() >= _ALONE_SHARE)
+
+
+@jit(inline=True)
+def _kind(view: View, class_id: ClassId, cell: int, y: int, x: int, gap: float) -> tuple[int, Any]:
+    """What a pixel that stands out by this gap is, and the greatest gap that was seen round it."""
+    top, radius, kind = gap, 1, _THICK
     while True:
         clear = 0  # a bit for each direction in which the backdrop shows
         for turn in range(8):
             v, u = y + radius * DIRECTIONS[turn, 0], x + radius * DIRECTIONS[turn, 1]
-            if is_free(valid, labels, class_id, v, u):
-                there = contrast_at(scaled, cell, v, u)
+            if is_free(view, class_id, v, u):
+                there = gap_at(view, cell, v, u)
                 top = max(top, there)
-                clear |= (there < _SIDE_CONTRAST * contrast) << turn
-        if contrast < _LEAST_COVER * top:
-            return _BACKDROP
-        if clear & (clear >> 4):
-            return _RIDGE
-        if radius == widest:
-            return _THICK
-        radius = min(radius + 1 + radius // 2, widest)
+                clear |= (there < _SIDE_CONTRAST * gap) << turn
+            elif (
+                radius <= 2
+                and is_free(view, np.int64(0), v, u)
+                and gap < LEAST_COVER * gap_at(view, cell, v, u)
+            ):
+                # The class's blurred rim leads nowhere, but a fainter part may start behind it.
+                return _THICK, top
+        if gap < LEAST_COVER * top:
+            return _BACKDROP, top
+        for turn in range(4):
+            if kind == _THICK and clear >> turn & clear >> (turn + 4) & 1:
+                kind = _RIDGE * radius + turn
+        # The top of a blurred ridge can lie two pixels from its flank.
+        if radius == view.widest or (kind != _THICK and radius > 1):
+            return kind, top
+        radius = min(radius + 1 + radius // 2, view.widest)
 
 
 @jit
-def _ridge_contrasts(view: Any, pixels: Array) -> Array:
-    scaled, _, _, _, cells, _, _ = view
-    contrasts, no_class = np.zeros(len(pixels), np.float32), np.int64(0)
+def _ridge_contrasts(view: View, pixels: Array, contrasts: Array) -> None:
+    no_class = np.int64(0)
     for index in range(len(pixels)):
-        y, x = divmod(pixels[index], scaled.shape[1])
-        if _kind(view, no_class, y, x) == _RIDGE:
-            cell = cells[cell_at(view, no_class, y, x)]
-            contrasts[index] = contrast_at(scaled, cell, y, x) / cell[THRESHOLD]
-    return contrasts
+        y, x = divmod(pixels[index], view.valid.shape[1])
+        cell = cell_at(view, no_class, y, x)
+        gap, threshold = gap_at(view, cell, y, x), view.cells[cell, THRESHOLD]
+        if gap >= _FAINTEST * threshold and view.valid[y, x]:
+            kind = _kind(view, no_class, cell, y, x, gap)[0]
+            contrasts[index] = np.sqrt(gap / threshold) * ((kind >= _RIDGE) - (kind == _THICK))
+
+
+@jit(inline=True)
+def _is_crossed(
+    view: View, class_id: ClassId, cell: int, y: int, x: int, gap: float, crossing: int
+) -> bool:
+    """Whether the backdrop shows at both ends of this crossing."""
+    radius, turn = crossing // _RIDGE, crossing % _RIDGE
+    for way in (radius, -radius):
+        v, u = y + way * DIRECTIONS[turn, 0], x + way * DIRECTIONS[turn, 1]
+        if not is_free(view, class_id, v, u) or gap_at(view, cell, v, u) >= _SIDE_CONTRAST * gap:
+            return False
+    return True
 
 
 @jit
 def _follow(
-    view: Any,
-    starts: Array,
-    classes: Array,
-    states: Array,
-    pixels: Array,
-    origins: Array,
-    contrasts: Array,
-    touching: Array,
-) -> int:
-    """A breadth-first search, whose queue is `pixels`."""
-    scaled, valid, labels, widest, cells, _, _ = view
+    view: View, starts: Array, classes: Array, states: Array, queue: Any, ends: Array
+) -> None:
+    """A breadth-first search. Each pixel in the queue carries its crossing and its ridge's top."""
+    rows, columns, contrasts, touching, crossings, tops = queue
     height, width = states.shape
-    # A step may cross this many thick pixels, as at a knot or at the root of a part.
-    longest_step, count = widest // 2 + 1, 0
+    # A step may cross this many thick pixels, as at a knot or at the root of a part. Such a
+    # root is wide, so every fourth start is enough to find it.
+    longest_step, count = view.widest // 2 + 2, 0
     for origin in range(len(starts)):
-        class_id, pixel, done = np.int64(classes[origin]), starts[origin], count
+        class_id, done, crossing, top = classes[origin], count, 0, np.float32(0)
+        y, x = divmod(starts[origin], width)
         while True:
-            y, x = divmod(pixel, width)
-            is_start = pixel == starts[origin]
             for turn in range(8):
                 dy, dx = DIRECTIONS[turn, 0], DIRECTIONS[turn, 1]
-                taken = 0
-                for length in range(1, longest_step + 1):
+                taken, kind, new_top, contrast = 0, _THICK, top, 0.0
+                for length in range(1, (longest_step if crossing or origin % 4 == 0 else 3) + 1):
                     v, u = y + length * dy, x + length * dx
-                    if not is_free(valid, labels, class_id, v, u):
-                        if not is_start and 0 <= v < height and 0 <= u < width and valid[v, u]:
+                    if not (0 <= v < height and 0 <= u < width) or states[v, u] > _THICK:
+                        break
+                    if not is_free(view, class_id, v, u):
+                        if crossing and view.valid[v, u]:
                             taken, touching[done - 1] = length - 1, True
                         break
-                    if states[v, u] == _UNTESTED:
-                        states[v, u] = _kind(view, class_id, v, u)
-                    if states[v, u] != _THICK:
-                        taken = length if states[v, u] == _RIDGE else 0
+                    if states[v, u] == _THICK:
+                        continue
+                    cell = cell_at(view, class_id, v, u)
+                    gap, threshold = gap_at(view, cell, v, u), view.cells[cell, THRESHOLD]
+                    if gap < max(_FAINTEST * threshold, LEAST_COVER * top):
                         break
-                for length in range(1, min(taken, len(pixels) - count) + 1):
-                    v, u = y + length * dy, x + length * dx
-                    cell = cells[cell_at(view, class_id, v, u)]
+                    # Most pixels of a ridge are crossed as their neighbour is. Deep in a thick
+                    # area, it is enough to test a lattice that every direction meets.
+                    if crossing and _is_crossed(view, class_id, cell, v, u, gap, crossing):
+                        kind, new_top = crossing, gap
+                    elif length <= 3 or (v + 2 * u) % 5 == 0:
+                        kind, new_top = _kind(view, class_id, cell, v, u, gap)
+                    states[v, u] = kind if kind < _RIDGE else _UNTESTED
+                    if kind != _THICK:
+                        taken, contrast = length * (kind >= _RIDGE), np.sqrt(gap / threshold)
+                        break
+                for length in range(1, min(taken, len(rows) - count) + 1):
                     # Only ridge pixels lead on, and a contrast of 0 tells the others from them.
-                    is_ridge, states[v, u] = states[v, u] == _RIDGE, _TAKEN
-                    contrasts[count] = is_ridge * contrast_at(scaled, cell, v, u) / cell[THRESHOLD]
-                    pixels[count], origins[count], touching[count] = v * width + u, origin, False
+                    rows[count], columns[count] = y + length * dy, x + length * dx
+                    contrasts[count], touching[count] = contrast * (length == taken), False
+                    crossings[count], tops[count] = kind, max(new_top, _FADING * top)
+                    states[y + length * dy, x + length * dx] = _TAKEN
                     count += 1
             while done < count and contrasts[done] == 0:
                 done += 1
             if done == count:
                 break
-            pixel, done = pixels[done], done + 1
-    return count
+            y, x = np.int64(rows[done]), np.int64(columns[done])
+            crossing, top, done = np.int64(crossings[done]), tops[done], done + 1
+        ends[origin + 1] = count
