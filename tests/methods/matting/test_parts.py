@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from cutline.kernels.unet.network import UNet
 from cutline.methods.matting import foreground, laplacian, network
 from cutline.methods.matting.evidence import FEATURE_NAMES
 from cutline.methods.matting.grid import CellMeans, interpolated
@@ -104,7 +105,7 @@ def test_the_foreground_minimises_its_cost(monkeypatch):
                     require(weight * shows, 0, ((side, *here), 1), ((side, *there), -1))
     expected = np.linalg.lstsq(np.reshape(rows, (len(rows), -1)), sides)[0].reshape(2, 4, 7)[0]
     found = pixels[..., None].copy()
-    foreground.remove_backdrop(pixels[..., None], np.ones((4, 7), bool), alpha, found)
+    foreground.remove_backdrop(found, np.ones((4, 7), bool), alpha)
     np.testing.assert_allclose(found[:, 1:-1, 0], expected[:, 1:-1], atol=1e-3)
 
 
@@ -114,10 +115,13 @@ def test_the_network_runs_alike_in_pytorch_and_numba(monkeypatch):
 
     rng = matting.seeded(0)
     model = matting.Network()
-    assert {name: values.shape for name, values in model.arrays().items()} == {
-        name: values.shape for name, values in network._weights().items()
-    }
-    monkeypatch.setattr(network, "_weights", model.arrays)
+    arrays = model.arrays()
+    with np.load(network.WEIGHT_FILE) as shipped:
+        assert {name: shipped[name].shape for name in shipped} == {
+            name: values.shape for name, values in arrays.items()
+        }
+    fitted = UNet(network.LAYERS, arrays), arrays["head"], arrays["head_bias"]
+    monkeypatch.setattr(network, "_fitted", lambda: fitted)
     features = rng.standard_normal((24, 40, len(FEATURE_NAMES)), np.float32)
     expected = model(torch.from_numpy(features).permute(2, 0, 1)[None])[0].sigmoid()
     np.testing.assert_allclose(network.predict(features), expected.detach().numpy(), atol=1e-4)

@@ -20,6 +20,7 @@ from cutline.io.atomic import PathLike, atomic_path
 from cutline.io.images.png import encode_png
 from cutline.io.images.tiff_tags import resolution_tags
 from cutline.kernels.arrays import Array
+from cutline.kernels.threads import over_rows
 
 TIFF_ENDINGS = (".tif", ".tiff")
 EXACT_ENDINGS = (".png", *TIFF_ENDINGS)
@@ -145,15 +146,26 @@ def write_cutout(path: PathLike, image: Image, mask: Array | Matte) -> None:
         raise CutlineError(
             f"A PNG cannot hold {image.bands} bands of {pixels.dtype}; use a .tif name."
         )
-    opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "ui" else 1
-    layers = np.zeros((*image.shape, image.bands + 1), pixels.dtype.newbyteorder("="))
-    layers[..., :-1], layers[..., -1] = pixels, opaque if image.alpha is None else image.alpha
-    mixed = np.divmod(np.flatnonzero((soft.alpha > 0) & (soft.alpha < 1)), image.shape[1])
-    opacity = layers[..., -1][mixed] * soft.alpha[mixed].astype(float)
-    layers[..., -1][mixed] = opacity if pixels.dtype.kind == "f" else np.rint(opacity)
-    # Hidden pixels are cleared: whoever receives the cut-out should not get the background too.
-    clear(layers, (soft.alpha <= 0) | (layers[..., -1] == 0) | ~image.has_data)
+    layers = np.empty((*image.shape, image.bands + 1), pixels.dtype.newbyteorder("="))
+    over_rows(_fill_layers, len(layers), image, pixels, soft.alpha, layers, shares=8)
     _write_exact(path, layers, image, profile=image.profile)
+
+
+def _fill_layers(
+    start: int, stop: int, image: Image, pixels: Array, alpha: Array, layers: Array
+) -> None:
+    """Some rows of a cut-out, whose last band is the image's own opacity times `alpha`."""
+    rows = slice(start, stop)
+    alpha, layers, opacity = alpha[rows], layers[rows], layers[rows, :, -1]
+    for band in range(image.bands):
+        layers[..., band] = pixels[rows, :, band]
+    opaque = np.iinfo(layers.dtype).max if layers.dtype.kind in "ui" else 1
+    opacity[:] = opaque if image.alpha is None else image.alpha[rows]
+    mixed = (alpha > 0) & (alpha < 1)
+    partial = opacity[mixed] * alpha[mixed].astype(float)
+    opacity[mixed] = partial if layers.dtype.kind == "f" else np.rint(partial)
+    # Hidden pixels are cleared: whoever receives the cut-out should not get the background too.
+    clear(layers, (alpha <= 0) | (opacity == 0) | ~image.has_data[rows])
 
 
 def write_overlay(

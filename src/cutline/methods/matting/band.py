@@ -4,12 +4,14 @@ The network proposes it. The rules here keep to the mask wherever the image does
 otherwise, since a user chose that mask.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from cutline.kernels.arrays import Array
+from cutline.kernels.threads import together
 from cutline.methods.matting.evidence import FEATURE_NAMES, REACH, Evidence, Side
 from cutline.methods.matting.network import predict
 from cutline.methods.matting.sampling import Sources
@@ -77,9 +79,11 @@ def find_band(evidence: Evidence) -> Band:
     doubtful |= ndimage.maximum_filter(doubtful, 3) & (_feature(features, "far.noise") < _CLEAR)
     trimap = np.select([doubtful, alpha > 0.5], [UNKNOWN, OBJECT], BACKDROP).astype(np.uint8)
     most_nearby = ndimage.uniform_filter(ndimage.maximum_filter(np.abs(departure), 3), 3)
-    objects, backdrops = (
-        _sources(evidence, side, trimap == value, np.abs(departure) < 0.25)
-        for side, value in zip(evidence.sides, (OBJECT, BACKDROP), strict=True)
+    objects, backdrops = together(
+        [
+            functools.partial(_sources, evidence, side, trimap == value, np.abs(departure) < 0.25)
+            for side, value in zip(evidence.sides, (OBJECT, BACKDROP), strict=True)
+        ]
     )
     return Band(trimap, alpha, np.exp(-np.square(most_nearby / _AGREEMENT)), (objects, backdrops))
 

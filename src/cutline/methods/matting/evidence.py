@@ -4,12 +4,14 @@ None of them is a colour. They say how a colour compares with those on either si
 so that the network, which is fitted on drawn scenes, carries over to photos and to other bands.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from cutline.kernels.arrays import Array
+from cutline.kernels.threads import together
 from cutline.methods.matting.grid import CellMeans
 from cutline.methods.matting.sampling import Sources, nearest_cells, vote
 
@@ -72,7 +74,8 @@ class Evidence:
         if not counts.all():
             nearest = tuple(nearest_cells(counts > 0))
             coverage, means = coverage[nearest], means[:, *nearest]
-        sides = Side(objects, _depth(coverage)), Side(backdrops, _depth(1 - coverage))
+        inner, outer = together([lambda: _depth(coverage), lambda: _depth(1 - coverage)])
+        sides = Side(objects, inner), Side(backdrops, outer)
         return cls(means, coverage, counts > 0, sides)
 
     @property
@@ -84,20 +87,22 @@ class Evidence:
         """float32 (rows, columns, features), each of about unit size."""
         depth = self.depth
         within_reach = np.abs(depth) < REACH
-        measured = []
-        for least in _DEPTHS.values():
-            objects, backdrops = (Sources.of(s.core(least), s.pixels.colours) for s in self.sides)
-            votes = vote(self.colours, within_reach, (objects, backdrops))
-            measured += [
-                2 * votes.alpha - 1,
-                4 * np.sqrt(np.abs(votes.disagreement)),
-                np.log(votes.noise) / 3 + 1,
-                np.log(votes.as_object / votes.as_backdrop) / 6,
-                np.log(votes.as_mix / (votes.as_object + votes.as_backdrop)) / 3,
-            ]
-        measured += [self._histogram_odds(), *self._texture()]
+        tasks = [functools.partial(self._votes, least, within_reach) for least in _DEPTHS.values()]
+        near, far, rest = together([*tasks, lambda: [self._histogram_odds(), *self._texture()]])
         shape = [2 * self.coverage - 1, np.tanh(depth / 5), (2 * depth / REACH).clip(-2, 2)]
-        return np.stack([*shape, *(plane * within_reach for plane in measured)], axis=2)
+        return np.stack([*shape, *(plane * within_reach for plane in (*near, *far, *rest))], axis=2)
+
+    def _votes(self, least_depth: int, wanted: Array) -> list[Array]:
+        """The `_VOTE_FEATURES`, from samples that lie at least this deep on either side."""
+        objects, backdrops = (Sources.of(s.core(least_depth), s.pixels.colours) for s in self.sides)
+        votes = vote(self.colours, wanted, (objects, backdrops))
+        return [
+            2 * votes.alpha - 1,
+            4 * np.sqrt(np.abs(votes.disagreement)),
+            np.log(votes.noise) / 3 + 1,
+            np.log(votes.as_object / votes.as_backdrop) / 6,
+            np.log(votes.as_mix / (votes.as_object + votes.as_backdrop)) / 3,
+        ]
 
     def _histogram_odds(self) -> Array:
         """How much commoner each cell's colour is on all the object than on all the backdrop."""

@@ -108,9 +108,7 @@ def _matte(
     if window is not None:
         alpha[window] = found
     foreground = image.pixels.copy(order="C")
-    clear(foreground, alpha == 0)
     if window is not None:
-        remove_backdrop(
-            image.pixels[window], image.has_data[window], alpha[window], foreground[window]
-        )
+        remove_backdrop(foreground, image.has_data, alpha)
+    clear(foreground, alpha == 0)
     return Matte(alpha, foreground)
