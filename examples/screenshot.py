@@ -1,4 +1,4 @@
-"""Drive the annotator with program-drawn strokes, and save docs/pictures/annotator.jpg.
+"""Drive the annotator with program-drawn strokes, and save its pictures for the manual.
 
 python -m examples.screenshot
 """
@@ -11,9 +11,12 @@ from pathlib import Path
 import PIL.Image
 import skimage.data
 
+from benchmarks.annotator import PAN, write_slide
 from cutline import sample
 from tests.annotator.bidi import launch
-from tests.annotator.browser import RIGHT, Tab, serving
+from tests.annotator.browser import LEFT, RIGHT, Tab, serving
+
+PICTURES = Path(__file__).parents[1] / "docs/pictures"
 
 with tempfile.TemporaryDirectory() as name, launch("chromium") as browser:
     os.environ["XDG_CONFIG_HOME"] = name
@@ -34,5 +37,21 @@ with tempfile.TemporaryDirectory() as name, launch("chromium") as browser:
         tab.draw(*round_the_cup, button=RIGHT)
         tab.click("#title")
         tab.wait("$('#note').hidden && !$('.card img:not([src])')")
-        tab.screenshot().save(Path(__file__).parents[1] / "docs/pictures/annotator.jpg", quality=85)
+        tab.screenshot().save(PICTURES / "annotator.jpg", quality=85)
+        tab.leave()
+
+    write_slide(slide := Path(name, "section.ome.tif"), 10_240, with_pyramid=True)
+    with serving(slide) as address:
+        tab.open(address, (1100, 680)).press("m", "m", "0")
+        tab.click("#classes .name", times=2)
+        tab.press(*"stain", "Enter")
+        tab.js(f"{PAN}([2304, 5376])")
+        stain = [(40, 60), (110, 150), (200, 120)], [(20, 260), (50, 330)], [(250, 40), (330, 90)]
+        rest = [(150, 300), (170, 440)], [(420, 330), (460, 440)], [(230, 250), (330, 250)]
+        for lines, button in ((stain, LEFT), (rest, RIGHT)):
+            for line in lines:
+                tab.draw(*((x + 2048, y + 5120) for x, y in line), button=button)
+        tab.click("#title")
+        tab.wait("$('#shares').textContent.includes('%') && $('#learning').hidden")
+        tab.screenshot().save(PICTURES / "slide.jpg", quality=75)
         tab.leave()

@@ -131,8 +131,7 @@ def test_objects_on_a_whole_slide_go_out_and_come_back(whole_slide, connect, cli
 def test_a_coarse_cut_and_its_files_lie_where_the_object_does(
     small_slides, connect, cli, tmp_path, monkeypatch
 ):
-    for name, pixels in (("masks.TILED_PIXELS", 0), ("masks._MOST_CUT_PIXELS", 13_000)):
-        monkeypatch.setattr(f"cutline.annotator.cutting.{name}", pixels)
+    monkeypatch.setattr("cutline.annotator.cutting.masks._MOST_CUT_PIXELS", 13_000)
     monkeypatch.setattr("cutline.annotator.cutting.downloads.TILED_PIXELS", 100_000)
     monkeypatch.setattr(job, "MAX_PIXELS", 0)
     pixels, truth = (np.repeat(np.repeat(a, 4, axis=0), 4, axis=1) for a in (two_discs(), BLUE))

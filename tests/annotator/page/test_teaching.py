@@ -9,7 +9,7 @@ import tifffile
 from cutline.annotator import classes
 from cutline.batch.applying.job import ApplyJob
 from tests.annotator.browser import RIGHT, eventually, saved
-from tests.annotator.drawings import BLUE, RED, give_objects
+from tests.annotator.drawings import BLUE, RED, give_objects, two_discs
 
 
 def shares(tab, *names):
@@ -89,19 +89,18 @@ def test_the_page_measures_as_the_commands_do(visit, folder, cli, tmp_path):
 
 
 def test_where_unsure_and_a_cancelled_measurement(any_browser, visit, folder, hold):
-    # Between two taught colours, a blend of them is unsure.
-    blend = np.clip((np.indices((96, 128))[1] - 44) / 40, 0, 1)[..., None]
-    picture = (1 - blend) * (40, 40, 200) + blend * (40, 200, 200)
-    PIL.Image.fromarray(picture.astype(np.uint8)).save(folder / "0.png")
+    PIL.Image.fromarray(np.where(BLUE[..., None], np.uint8([0, 220, 0]), two_discs())).save(
+        folder / "0.png"
+    )
     tab = visit()
     tab.press("m", "m")
-    tab.draw((10, 5), (30, 5))
-    tab.draw((100, 5), (120, 5), button=RIGHT)
+    tab.draw((28, 48), (40, 48))
+    tab.draw((5, 5), (120, 5), button=RIGHT)
     shares(tab, "object", "background")
     tab.click("#previews [value=doubt]")
     shares(tab, "object", "background")
-    reds = tab.shown(*((x, 60) for x in range(2, 128, 2)))[:, 0]
-    assert max(reds[:10].max(), reds[-10:].max()) < 50 and reds[22:42].max() > 100
+    untaught, *taught = tab.shown((94, 48), (34, 58), (64, 85))
+    assert untaught[0] > 150 and np.max(taught) < 90
 
     measuring = hold(ApplyJob, "run")
     tab.click("#measure")

@@ -18,8 +18,10 @@ from cutline.core.strokes import BACKGROUND, OBJECT, Box
 from cutline.io.documents.annotations import MaskRecord, ObjectRecord
 from cutline.kernels.arrays import Array
 
-# A window of a slide is cut in no more pixels than this, and searched for no-data in no more.
-_MOST_CUT_PIXELS, _MOST_CHECKED_PIXELS = 10_000_000, 4_000_000
+# A window is cut in no more pixels than this, or in fewer if they have more than three bands.
+_MOST_CUT_PIXELS = 10_000_000
+# Paint is searched for no-data in no more than this.
+_MOST_CHECKED_PIXELS = 4_000_000
 _LEAST_MARGIN = 256
 _GRID_SIDE = 300
 # A stroke or a box marks over an earlier object when that covers more than this share of it.
@@ -86,11 +88,17 @@ def _on_data(mask: Spans, opened: Opened) -> Spans:
     return mask if image.valid is None else mask - grid.spans(Patch(0, 0, ~image.valid))
 
 
+def _is_photo(opened: Opened) -> bool:
+    """A photo is always cut at full size, since its thin parts count."""
+    like = opened.source.corner
+    return area_of(opened.box) <= TILED_PIXELS and like.bands <= 3 and like.pixel_size is None
+
+
 def _window_of(thing: ObjectRecord, opened: Opened) -> Box:
     """What the method sees of a large image. An object from elsewhere has no window of its own."""
     if thing.window:
         return box_within(thing.window, opened.shape)
-    if not thing.box or area_of(opened.box) <= TILED_PIXELS:
+    if not thing.box or _is_photo(opened):
         return opened.box
     left, top, right, bottom = thing.box
     margin = max(abs(right - left), abs(bottom - top), _LEAST_MARGIN)
@@ -100,8 +108,8 @@ def _window_of(thing: ObjectRecord, opened: Opened) -> Box:
 def _guided(
     imported: Spans, thing: ObjectRecord, opened: Opened, earlier: Sequence[ObjectRecord]
 ) -> tuple[Spans, str]:
-    # A photo is always cut at full size, since its thin parts count.
-    most = TILED_PIXELS if area_of(opened.box) <= TILED_PIXELS else _MOST_CUT_PIXELS
+    bands = max(opened.source.corner.bands, 3)
+    most = TILED_PIXELS if _is_photo(opened) else _MOST_CUT_PIXELS * 3 // bands
     # A method that cannot be had is a failure; marks that are too few for it are not.
     scene, grid = opened.scene(thing.method, _window_of(thing, opened), most)
     if scene is None:
@@ -166,7 +174,7 @@ def _overlapping(objects: Sequence[ObjectRecord], mask: Array, grid: Grid) -> li
         for edges, span in zip(grid.edges, Patch.of(mask).window, strict=True)
     )
     near = (
-        grid.patch(thing.mask.spans())
+        grid.saved_patch(thing.mask)
         for thing in objects
         for x, y, width, height in [thing.mask.box]
         if x < right and left < x + width and y < bottom and top < y + height

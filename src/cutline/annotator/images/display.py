@@ -30,7 +30,7 @@ def display_of(image: Image, root: Path) -> DisplayRecord:
     if chosen and max(chosen.bands) < image.bands:
         return chosen
     red, green, blue = usual_bands(image)
-    stretch = 0.0 if image.pixels.dtype == np.uint8 else 0.2
+    stretch = 0.0 if image.pixels.dtype == np.uint8 and image.bands <= 3 else 0.2
     return DisplayRecord(bands=(red, green, blue), stretch=stretch)
 
 

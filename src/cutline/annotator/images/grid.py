@@ -12,6 +12,7 @@ from cutline.core.patch import Patch
 from cutline.core.spans import Spans
 from cutline.core.strokes import Box
 from cutline.core.windows import Window
+from cutline.io.documents.annotations import MaskRecord
 from cutline.kernels.arrays import Array
 from cutline.kernels.brush import brush
 
@@ -119,6 +120,13 @@ class Grid:
         top, bottom = ys.searchsorted([y, y + height])
         left, right = xs.searchsorted([x, x + width])
         return Patch(int(left), int(top), mask.sampled(ys[top:bottom], xs[left:right]))
+
+    def saved_patch(self, mask: MaskRecord) -> Patch:
+        """As `patch`, and much quicker for each of thousands of small objects."""
+        (x, y, width, height), (left, top, right, bottom) = mask.box, self.pixels
+        if self.is_coarse or x < left or y < top or x + width > right or y + height > bottom:
+            return self.patch(mask.spans())
+        return Patch(x - left, y - top, mask.patch().mask)
 
     def spans(self, patch: Patch) -> Spans:
         """The full-size mask that these of its pixels cover."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.annotator.cutting.layers import guiding, inks
-from cutline.annotator.images.grid import Grid, Shape, box_round
+from cutline.annotator.images.grid import Grid, Shape, box_round, box_within
 from cutline.core.patch import Patch
 from cutline.core.strokes import BACKGROUND, OBJECT, Box
 from cutline.io.documents.annotations import ObjectRecord, TeachingRecord
@@ -15,12 +15,15 @@ from cutline.kernels.arrays import Array
 # The key and the name of the Background tool's class. No listed class can have that key.
 BACKGROUND_KEY, BACKGROUND_NAME = "", "background"
 
+_MOST_SEARCHED_PIXELS = 4_000_000
+
 
 def reach_of(thing: ObjectRecord, shape: Shape) -> Box:
     """A box round its mask and its strokes."""
     x, y, width, height = thing.mask.box
     boxes = [box_round(line.points, line.radius, shape) for line in guiding(thing.prompts)]
-    return box_round([(x, y, x + width, y + height), *boxes], 0, shape)
+    own = x, y, x + width, y + height
+    return box_round([own, *boxes], 0, shape) if boxes else own
 
 
 def object_marks(objects: Sequence[ObjectRecord], ids: Mapping[str, int], grid: Grid) -> Array:
@@ -29,11 +32,14 @@ def object_marks(objects: Sequence[ObjectRecord], ids: Mapping[str, int], grid: 
     An object teaches by its strokes, or by its whole mask if it has none.
     """
     marks, background = np.zeros(grid.shape, np.uint16), np.zeros(grid.shape, bool)
-    masks = [grid.patch(thing.mask.spans()) for thing in objects]
+    masks = [grid.saved_patch(thing.mask) for thing in objects]
     for thing, mask in zip(objects, masks, strict=True):
-        own, around = _strokes_of(thing, grid)
-        (own if _has_own_strokes(thing, own, grid) else mask).paint(marks, ids[thing.kind])
-        around.paint(background, True)
+        teaches = mask
+        if guiding(thing.prompts):
+            own, around = _strokes_of(thing, grid)
+            around.paint(background, True)
+            teaches = own if _has_own_strokes(thing, own, grid) else mask
+        teaches.paint(marks, ids[thing.kind])
     if background.any():
         # What is background to one object may be another object.
         for mask in masks:
@@ -45,11 +51,11 @@ def object_marks(objects: Sequence[ObjectRecord], ids: Mapping[str, int], grid: 
 def _strokes_of(thing: ObjectRecord, grid: Grid) -> tuple[Patch, Patch]:
     """Its object strokes and its background strokes. Only the pixels near them are looked at."""
     lines = guiding(thing.prompts)
-    margin = max((line.radius for line in lines), default=0) / min(grid.shrink) + 1
+    margin = max(line.radius for line in lines) / min(grid.shrink) + 1
     points = [point for line in lines for point in line.points]
-    near = box_round(grid.local(points), margin, grid.shape) if points else (0, 0, 0, 0)
+    near = box_round(grid.local(points), margin, grid.shape)
     pixels = np.add(near, grid.pixels[:2] * 2).tolist()
-    found = inks(thing.prompts if points else [], replace(grid, pixels=tuple(pixels)))
+    found = inks(thing.prompts, replace(grid, pixels=tuple(pixels)))
     return Patch(*near[:2], found == OBJECT), Patch(*near[:2], found == BACKGROUND)
 
 
@@ -57,7 +63,8 @@ def _has_own_strokes(thing: ObjectRecord, in_grid: Patch, grid: Grid) -> bool:
     if in_grid.mask.any() or not any(prompt.tool == "object" for prompt in thing.prompts):
         return bool(in_grid.mask.any())
     # They may lie outside this grid, or have been rubbed out.
-    everywhere = Grid.of_about(grid.frame, reach_of(thing, grid.frame), 16_000_000)
+    reach = box_within(reach_of(thing, grid.frame), grid.frame)
+    everywhere = Grid.of_about(grid.frame, reach, _MOST_SEARCHED_PIXELS)
     return bool(_strokes_of(thing, everywhere)[0].mask.any())
 
 

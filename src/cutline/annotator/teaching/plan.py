@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from cutline.annotator import classes, sidecars, store
+from cutline.annotator import classes, store
 from cutline.annotator.folder import Folder
 from cutline.annotator.images.opened import Opened
 from cutline.annotator.teaching.examples import Marking, Marks, pixels_for
@@ -21,6 +21,7 @@ from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.strokes import BACKGROUND, OBJECT, Box
 from cutline.io.documents.annotations import ClassList, KindRecord
+from cutline.io.images.raster import reading
 
 _SAMPLE_PIXELS = 2000
 # So much of the teaching images' pixels is kept from one stroke to the next.
@@ -133,7 +134,8 @@ class Learner:
         for given in self._folder.worked():
             try:
                 revision = store.revision_of(given.path, given.page)
-                version = revision, sidecars.image_digest(given), listing, objects_teach
+                with reading(given.path):
+                    version = revision, given.stamp(), listing, objects_teach
                 known, teacher = before.get(given, (None, None))
                 if known != version:
                     teacher = self._teacher(given, objects_teach, teacher)

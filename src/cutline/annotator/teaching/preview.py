@@ -24,7 +24,7 @@ from cutline.batch.applying.job import ApplyJob
 from cutline.batch.applying.objects import ObjectPart, Objects
 from cutline.batch.applying.table import Totals
 from cutline.batch.thumbnails import sampled
-from cutline.classify.class_map import ClassMap
+from cutline.classify.class_map import UNLIKE, ClassMap
 from cutline.classify.model import Model
 from cutline.classify.objects.finding import Finder
 from cutline.core.image import Image
@@ -146,6 +146,8 @@ class Preview:
         scores = self._model.scores(image, self._conversion, window)
         # Half is as unsure as a choice between two classes can be.
         doubt = np.minimum(2 * (1 - functools.reduce(np.maximum, np.moveaxis(scores, 2, 0))), 1)
+        # A network is sure even of colours that it has never met.
+        doubt[found.codes >= UNLIKE] = 1
         return found, (1 + 254 * doubt).astype(np.uint8) * image.has_data[window]
 
     def _classify(self, windows: list[Window]) -> bool:

@@ -94,7 +94,8 @@ function askAbout(work, { image, annotation: { image: old }, damaged, orphan }) 
     warn("image", damaged, { "Try again": reopen, ...aside }, "question");
   } else if (work.locked) {
     const sameSize = old.width === image.width && old.height === image.height;
-    const cause = old.sha256 === image.sha256 ? "was annotated on another page or pyramid level" : "has changed since it was annotated";
+    const part = old.level === image.level ? `--page ${old.page ?? "left out"}` : `--pyramid-level ${old.level}`;
+    const cause = old.sha256 === image.sha256 ? `was annotated with ${part}; start cutline that way to go on with it` : "has changed since it was annotated";
     const sizes = sameSize ? "" : ` It was ${old.width} × ${old.height} pixels, so the objects cannot be kept.`;
     const keep = sameSize && { "Keep the objects": resolve("keep") };
     warn("image", `${name} ${cause}. Its old objects are shown on it.${sizes}`, { ...keep, ...aside }, "question");
