@@ -25,6 +25,7 @@ from cutline.cli.app import app
 from cutline.kernels.brush import brush
 from cutline.kernels.compilers import describe
 from cutline.kernels.jit import Kernel
+from cutline.methods.counts import merged_down
 
 HEADING = "# Written by `python -m tests.rehearsals`: each call of a kernel, a tab, and its jobs."
 
@@ -98,6 +99,8 @@ def usual_jobs():
     yield "learn", "learn rgb.png --strokes strokes.png -o cup.json"
     yield "apply", "apply cup.json rgb.png -o classes"
     yield "objects", "apply cup.json rgb.png -o objects --objects 1"
+    yield compiling.LARGE, "cut large.tif --object 870,330 --background 870,990 -o large-mask.png"
+    yield compiling.LARGE, "segment large.tif -o large-regions.tif"
 
 
 def read(name):
@@ -115,7 +118,6 @@ def other_commands():
             yield f"apply model.json {name} -o a{n}{m} --objects 1 --probabilities --min-area 4"
     yield "cut rgb.png --strokes three.png -o cup.png"
     yield "cut large.tif --object 870,330 --background 870,990 --cutout cup.tif"
-    yield "segment large.tif -o large-regions.tif"
     yield "superpixels large.tif -o large-pieces.tif"
     for n, name in enumerate(["rgb16.tif", "float.tif", "rgb.png"]):
         yield f"segment {name} --tile 64 --min-area 9 -o t{n} --overlay --table --outlines"
@@ -132,6 +134,7 @@ def other_commands():
     yield "segment rgb.png -o truth.png --hierarchy tree.npz"
     for scores in ("regions", "boundaries"):
         yield f"evaluate {scores} tree.npz truth.png --thresholds 3"
+    yield "evaluate regions tree.npz truth.png --thresholds 3 --by-count"
     yield "evaluate superpixels truth.png truth.png"
     yield "evaluate masks mask.png mask.png"
     yield "evaluate classes cell-strokes.png cell-strokes.png"
@@ -149,6 +152,9 @@ def other_calls():
         cutline.segment(pixels).hierarchy.ucm2()
         cutline.measure(pixels, cutline.split(marks == 1, pixels).labels)
         cutline.learn([pixels], [marks]).objects(pixels, 1)
+    cutline.segment(rgb).hierarchy.linkage()
+    # The default superpixels come to this only where enlarging them splits some.
+    merged_down(cutline.Regions(cutline.superpixels(rgb, 9).labels, 9), 2, cutline.Image(rgb))
 
 
 def papers():
@@ -184,7 +190,7 @@ def written_list():
         write_files()
         for job, work in [*usual_jobs(), *others, *papers()]:
             for call in calls_made(work):
-                if job != compiling.OTHER or call not in jobs:
+                if job not in (compiling.LARGE, compiling.OTHER) or call not in jobs:
                     jobs.setdefault(call, {})[job] = None
     return [HEADING, *(f"{call}\t{' '.join(names)}" for call, names in jobs.items())]
 

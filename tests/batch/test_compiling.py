@@ -65,7 +65,9 @@ def test_compile_fails_when_it_can_store_nothing(tmp_path, monkeypatch):
 
 
 def test_a_warm_cut_compiles_nothing_and_imports_only_what_it_uses(cli, tmp_path):
-    args = "cut", sample.PHOTO, "--object", "290,110", "-o", tmp_path / "mask.png"
+    cutline.write_labels(strokes := tmp_path / "strokes.png", sample.strokes().marks)
+    marks = "--object", "290,110", "--strokes", strokes
+    args = "cut", sample.PHOTO, *marks, "-o", tmp_path / "mask.png"
     cli(*args)
     printed = subprocess.check_output([sys.executable, "-c", WARM_CUT, *args], text=True)
     compiled, *modules = printed.splitlines()[-1].split()

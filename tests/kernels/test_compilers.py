@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from difflib import Match
 
 import numba
 import numpy as np
@@ -92,7 +93,8 @@ def test_neither_process_waits_for_one_that_was_killed(start, tmp_path, victim):
 
 def test_a_described_call_reads_back_as_the_same_types():
     frozen = np.broadcast_to(np.float32(1), (2, 2))
-    values = 1, 0.5, True, None, np.zeros((2, 3, 4), bool), np.eye(3).T, frozen, (1, frozen), (1, 2)
+    tuples = (1, frozen), (1, 2), (), Match(1, 2, 3), Match(1, (2.0,), frozen)
+    values = 1, 0.5, True, None, np.zeros((2, 3, 4), bool), np.eye(3).T, frozen, *tuples
     signature = tuple(map(numba.typeof, values))
     call = compilers.describe(compilers.describe, signature)
     assert compilers.parse(call) == (compilers.describe, signature)

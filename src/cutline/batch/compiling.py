@@ -14,9 +14,10 @@ from cutline.kernels.threads import thread_count
 
 LIST = Path(__file__).with_name("kernels.txt")
 
-# Stands for the calls that the default methods make only for some inputs and options.
-OTHER = "other"
-DEFAULTS = ("cut", "matte", "segment", "superpixels", "learn", "apply", "objects", OTHER)
+# These stand for the further calls that the default methods make for a large photo, and for other
+# inputs and options.
+LARGE, OTHER = "large", "other"
+DEFAULTS = ("cut", "matte", "segment", "superpixels", "learn", "apply", "objects", LARGE, OTHER)
 
 
 def listed_calls(jobs: Iterable[str] | None = None) -> list[str]:

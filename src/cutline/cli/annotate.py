@@ -68,7 +68,7 @@ def annotate(
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    with compiling.in_background("cut", "learn", "apply", "objects", "segment"):
+    with compiling.in_background("cut", compiling.LARGE, "learn", "apply", "objects", "segment"):
         serve(folder, port, announce)
 
 

@@ -38,8 +38,13 @@ def _jobs(command: str, given: dict[str, Any]) -> list[str]:
     job = "cut" if given.get("cut_boxes") else command
     if given.get("method") not in (None, "auto", "sam"):
         job += f":{given['method']}"
-    soft_edge = given.get("cutout") and not given["hard"]
-    return [job, *["matte"] * bool(soft_edge), *["objects"] * bool(given.get("objects"))]
+    # The first are compiled last, so a small photo does not wait for them.
+    jobs = [compiling.LARGE, job] if job in ("cut", "segment", "superpixels") else [job]
+    if given.get("cutout") and not given["hard"]:
+        jobs.append("matte")
+    if given.get("objects"):
+        jobs.append("objects")
+    return jobs
 
 
 app = typer.Typer(

@@ -36,6 +36,11 @@ def _spelling(kind: Any) -> str:
         return "boolean"
     if isinstance(kind, types.Array) and kind.layout == "C" and kind.mutable and kind.aligned:
         return f"{_spelling(kind.dtype)}[{':,' * (kind.ndim - 1)}::1]"
+    if isinstance(kind, types.BaseTuple):
+        parts = [_spelling(part) for part in kind]
+        if named := getattr(kind, "instance_class", None):
+            parts.append(f"named='{named.__module__}.{named.__name__}'")
+        return f"tuple({', '.join(parts)})"
     return repr(kind)
 
 
@@ -43,9 +48,12 @@ def parse(call: str) -> tuple[Any, tuple[Any, ...]]:
     """The kernel and the signature in a line that `describe` wrote."""
     from numba import types
 
+    def tuple_type(*parts: Any, named: str = "") -> Any:
+        return types.BaseTuple.from_types(parts, pkgutil.resolve_name(named) if named else None)
+
     arguments = call.removesuffix(")").partition("(")[2]
     # As Numba itself reads a signature, but to the tuple that a call is cached under.
-    signature = eval(f"[{arguments}]", {**vars(types), "bool": types.boolean})
+    signature = eval(f"[{arguments}]", {**vars(types), "bool": types.boolean, "tuple": tuple_type})
     return pkgutil.resolve_name(_name(call)), tuple(signature)
 
 
