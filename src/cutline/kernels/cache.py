@@ -52,7 +52,10 @@ class KernelCache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         key = super()._index_key(signature, codegen)
-        return repr((key, self._options, numba.config.BOUNDSCHECK, sys.implementation.cache_tag))
+        settings = self._options, numba.config.BOUNDSCHECK, sys.implementation.cache_tag
+        # The type of a named tuple prints without the order of its fields.
+        fields = [kind.fields for kind in signature if hasattr(kind, "fields")]
+        return repr((key, *settings, *fields))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context) if self._readable else None
