@@ -13,7 +13,7 @@ def find(parents: Array, node: int) -> int:
     while np.uint32(parents[at]) != at:
         parents[at] = parents[np.uint32(parents[at])]
         at = np.uint32(parents[at])
-    return np.int64(at)
+    return np.int64(at)  # type: ignore[return-value]
 
 
 @jit(inline=True)

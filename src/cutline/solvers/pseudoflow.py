@@ -6,6 +6,7 @@ pushes its excess towards that node's root, splitting wherever an arc fills up.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -182,7 +183,7 @@ def _settle(
             _enqueue(queues, nodes, node, np.int64(labels[node]))
     label = 1
     while label >= 0:
-        root = np.int64(queues[label, _FIRST])
+        root: Any = np.int64(queues[label, _FIRST])
         if root == _NONE:
             label -= 1
             continue
@@ -295,7 +296,8 @@ def _detach(node: int, nodes: Array) -> None:
 
 
 @jit(inline=True)
-def _enqueue(queues: Array, nodes: Array, root: int, label: int) -> None:
+def _enqueue(queues: Array, nodes: Array, root: int, label: int | np.int64) -> None:
+    """Callers pass int64 alone, since each other type would compile it again."""
     nodes[root, _NEXT] = _NONE
     if queues[label, _FIRST] == _NONE:
         queues[label, _FIRST] = root

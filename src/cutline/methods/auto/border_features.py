@@ -2,6 +2,8 @@
 
 No feature has a sign unless its comment gives one. Many are square or fourth roots, which spread
 out the small values where most regions lie. Units are those of `superpixel_sums`.
+
+No feature may change when other regions merge, since only the merged ones are described again.
 """
 
 from enum import auto
@@ -200,7 +202,7 @@ def _describe_borders(
     by_region: Array,
     means: Array,
     rims: Array,
-    image_strength: float,
+    image_strength: np.float32,
     features: Array,
 ) -> None:
     for edge in range(len(tails)):

@@ -92,7 +92,7 @@ def _add_pixels(
     colours: Array,
     sides: Array,
     descriptor: Array,
-    unit: float,
+    unit: np.float32,
     sums: Array,
     pixel: Array,
     bins: Array,

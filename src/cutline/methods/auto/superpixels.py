@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -126,12 +128,12 @@ def _choose_seeds(
                         before = costs[0, here, x]
             seeds[row, column] = best & _INDEX_MASK
         line = keys[row * cell]
-        for x in range(width):
-            own_cell = row * across + np.uint32(x) // np.uint32(cell) + 1
-            line[x] = _WALL << _INDEX_BITS | own_cell
+        for at in range(width):
+            own_cell = row * across + np.uint32(at) // np.uint32(cell) + 1
+            line[at] = _WALL << _INDEX_BITS | own_cell
         for y in range(row * cell + 1, min((row + 1) * cell, height)):
-            for x in range(width):
-                keys[y, x] = line[x]
+            for at in range(width):
+                keys[y, at] = line[at]
 
 
 @jit
@@ -169,7 +171,7 @@ def _cell_graph(cells: Array, count: int, colours: Array, sides: Array) -> Clust
     sums, borders = np.zeros((count + 1, 4), np.float32), np.zeros((3 * count + 1, 2), np.float32)
     tails, heads = np.zeros((2, len(borders)), np.int32)
     table = np.zeros(_SLOTS_A_CELL * count + len(borders), np.int32)
-    tasks = [
+    tasks: list[Callable[[], Any]] = [
         functools.partial(_add_borders, cells, sides, table, tails, heads, borders),
         functools.partial(_add_colours, cells, colours, sums),
     ]

@@ -12,6 +12,7 @@ from cutline.solvers.greedy.records import (
     COUNT,
     SLOT,
     START,
+    Region,
 )
 
 
@@ -34,7 +35,9 @@ def list_borders(
 
 
 @jit(inline=True)
-def gather(region: int, other: int, records: Array, pool: Array, sets: Array, found: Array) -> int:
+def gather(
+    region: Region, other: Region, records: Array, pool: Array, sets: Array, found: Array
+) -> int:
     """List the present neighbours of both regions, once each and with summed lengths.
 
     They go in `found` from row 1; row 0 takes the borders that are now inside.
@@ -67,7 +70,13 @@ def gather(region: int, other: int, records: Array, pool: Array, sets: Array, fo
 
 @jit(inline=True)
 def store(
-    region: int, other: int, neighbours: int, records: Array, pool: Array, used: int, found: Array
+    region: Region,
+    other: Region,
+    neighbours: int,
+    records: Array,
+    pool: Array,
+    used: int,
+    found: Array,
 ) -> int:
     """Keep the list where either region's was if it fits, or else at the end of the pool."""
     roomier = other if records[other, COUNT] > records[region, COUNT] else region

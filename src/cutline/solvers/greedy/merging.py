@@ -8,6 +8,7 @@ border from below, and one that is still good when it comes up is the cheapest b
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -131,7 +132,8 @@ def _merge(
     lengths: Array,
 ) -> int:
     """`keys` and `items` are the heap. The window is a ring, in order from `first` to `last`."""
-    count, used = len(records), np.int64(starts[len(records)])
+    count = len(records)
+    used: Any = np.int64(starts[count])
     size = made = unqueued = first = last = 0
     bucket = -1
     while True:

@@ -6,6 +6,8 @@ time would go in waiting for memory. The next few therefore leave the heap early
 a window where their data is fetched.
 """
 
+from typing import Any
+
 import numpy as np
 
 from cutline.kernels import heap
@@ -19,6 +21,7 @@ from cutline.solvers.greedy.records import (
     PARTNER,
     START,
     WAITING,
+    Region,
     is_older,
 )
 
@@ -46,7 +49,7 @@ def bucket_of(cost: float, buckets: Array, shift: int) -> int:
 
 
 @jit(inline=True)
-def add_to_bucket(region: int, bucket: int, buckets: Array, records: Array) -> None:
+def add_to_bucket(region: Region, bucket: int, buckets: Array, records: Array) -> None:
     head = np.uint64(bucket), np.uint64(region & (_LISTS - 1))
     records[region, WAITING], buckets[head] = buckets[head], region + 1
 
@@ -58,7 +61,7 @@ def precedes(keys: Array, items: Array, next_keys: Array, next_items: Array, at:
 
 
 @jit(inline=True)
-def item_of(region: int, records: Array) -> int:
+def item_of(region: Region, records: Array) -> Any:
     """The region, under the area that its merge would have, which breaks ties."""
     return np.int64(records[region, JOINT_AREA]) << 32 | region
 
@@ -113,7 +116,7 @@ def fetch_ahead(window: Array, newest: int, records: Array, sets: Array, pool: A
 
 
 @jit(inline=True)
-def _fetch_record(region: int, records: Array, sets: Array) -> None:
+def _fetch_record(region: Region, records: Array, sets: Array) -> None:
     prefetch(records, region * records.shape[1])
     prefetch(records, (region + 1) * records.shape[1] - 1)
     prefetch(sets, region)

@@ -11,6 +11,9 @@ import numpy as np
 from cutline.kernels.arrays import Array
 from cutline.kernels.jit import jit
 
+# Kernels hold a region's number unsigned, which spares each look-up a test for wrapping round.
+Region = int | np.integer
+
 # The columns of `records`.
 START = 0  # where the region's borders begin in the pool
 COUNT = 1  # how many it has there
@@ -36,13 +39,13 @@ def fill_records(means: Array, areas: Array, places: Array, records: Array, valu
 
 
 @jit(inline=True)
-def is_older(other: int, region: int, sets: Array) -> bool:
+def is_older(other: Region, region: Region, sets: Array) -> bool:
     """Whether the other is still as it was when this region was made."""
     return bool(sets[region] < sets[other] < 0)
 
 
 @jit(inline=True)
-def absorb(region: int, other: int, records: Array, values: Array) -> None:
+def absorb(region: Region, other: Region, records: Array, values: Array) -> None:
     records[region, AREA] += records[other, AREA]
     share = records[other, AREA] / records[region, AREA]
     for column in range(MEAN, values.shape[1]):
@@ -51,7 +54,7 @@ def absorb(region: int, other: int, records: Array, values: Array) -> None:
 
 
 @jit(inline=True)
-def choose_partner(region: int, records: Array, values: Array, sets: Array, pool: Array) -> bool:
+def choose_partner(region: Region, records: Array, values: Array, sets: Array, pool: Array) -> bool:
     """Note the cheapest border with an older region, if there is one."""
     area, start = np.float64(records[region, AREA]), records[region, START]
     best, best_cost, best_area = -1, np.inf, 2**31
