@@ -1,6 +1,6 @@
 """Soft edges beside PyMatting, on the photos and true alphas of Rhemann et al. 2009.
 
-python -m benchmarks.matting [accuracy] [drawn] [speed] [large]   # all four if none is named
+python -m benchmarks.matting [accuracy] [drawn] [plants] [speed] [large]   # all if none is named
 
 The error is the sum of the absolute differences in alpha over a photo, in thousands.
 """
@@ -20,6 +20,7 @@ import cutline
 from benchmarks import composites, data
 from benchmarks.report import Table, timed
 from benchmarks.scale import apart
+from benchmarks.user import tight_box
 from cutline import sample
 from cutline.kernels.arrays import Array
 
@@ -48,11 +49,6 @@ def photos(every: int = 1) -> list[Case]:
 
 def error(alpha: Array, truth: Array) -> float:
     return float(np.abs(alpha - truth).sum() / 1000)
-
-
-def tight_box(mask: Array) -> tuple[int, int, int, int]:
-    rows, columns = np.nonzero(mask)
-    return int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1
 
 
 def ours(image: Array, trimap: Array) -> Array:
@@ -104,6 +100,19 @@ def drawn() -> None:
         table.add(edge, *(f"{mean:.2f}" for mean in np.mean(errors, axis=0)))
 
 
+def plants() -> None:
+    """Leafy scenes, like those on which the rule for a box's lost parts was chosen."""
+    backdrops = [data.berkeley_image("train", n) for n in data.names("bsds500/images/train")[::5]]
+    table = Table("Mean error on drawn plants, from a tight box", "Hard mask", "Its matte")
+    rng, errors = np.random.default_rng(99), []
+    for scene in (composites.plant(backdrops, rng) for _ in range(24)):
+        mask = cutline.cut(scene.image, box=tight_box(scene.alpha > 0.5)).mask
+        errors.append(
+            [error(a, scene.alpha) for a in (mask, cutline.matte(scene.image, mask).alpha)]
+        )
+    table.add(*(f"{mean:.2f}" for mean in np.mean(errors, axis=0)))
+
+
 def speed() -> None:
     """Ours also finds the foreground's colours; the peer finds alpha alone."""
     cases = photos(every=3)
@@ -151,6 +160,6 @@ def _cut_out(small: Array, small_mask: Array) -> tuple[float, float]:
 
 if __name__ == "__main__":
     # A child's peak memory counts its parent's, so `large` runs before the peer is loaded.
-    for part in (large, speed, accuracy, drawn):
+    for part in (large, speed, accuracy, drawn, plants):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

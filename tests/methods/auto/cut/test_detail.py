@@ -18,6 +18,7 @@ from tests.methods.auto.cut.thin_scenes import AERIALS, aerials, drawn, head, no
 from tests.scenes import iou
 
 LINE = [[(200, 300), (3800, 2700)]]
+SHAPE = 300, 400
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +89,24 @@ def test_a_blurred_line_gains_no_halo():
     assert iou(cutline.cut(image, drawn(line.shape, WAVE, 1)).mask, line) > 0.93
 
 
+@pytest.mark.kernels
+def test_of_two_crossing_lines_a_click_takes_its_colour_and_strokes_take_their_own():
+    paths = [[(20, 40), (380, 260)]], [[(40, 280), (360, 20)]]
+    first, second = (drawn(SHAPE, path, 3) for path in paths)
+    click = {"object_points": [(110, 95)]}
+    assert iou(cutline.cut(painted(128, (first, 0), (second, 240)), **click).mask, first) > 0.95
+    strokes = np.select([drawn(SHAPE, path) for path in paths], [1, 2])
+    assert iou(cutline.cut(painted(128, (first | second, 0)), strokes).mask, first) > 0.95
+
+
+@pytest.mark.parametrize("band", [np.s_[40:60], np.s_[:50], np.s_[:, 10_000:10_030]])
+def test_a_dim_band_of_a_noisy_strip(band):
+    mask = np.zeros((100, 24_000), bool)
+    mask[band] = True
+    image, centre = noisy(painted(128, (mask, 60), noise=0), 6), np.argwhere(mask).mean(axis=0)
+    assert iou(cutline.cut(image, object_points=[centre[::-1]]).mask, mask) > 0.93
+
+
 @pytest.mark.parametrize("band", [np.s_[30:70], np.s_[:, 20_000:30_000]], ids=["along", "across"])
 def test_a_band_of_a_long_strip(band):
     mask = np.zeros((100, 60_000), bool)
@@ -152,7 +171,6 @@ def test_the_handle_of_the_bag_is_unbroken(data, size):
     assert iou(mask[above_the_bag], truth[above_the_bag]) > 0.7
 
 
-SHAPE = 300, 400
 BODY = drawn(SHAPE, ellipses=[(150, 120, 250, 220)])
 SPIKE = drawn(SHAPE, [[(200, 170), (230, 30)]], 2) & ~BODY
 
@@ -237,6 +255,35 @@ def test_a_lost_part_comes_back_if_it_touches_is_unmarked_and_has_the_objects_co
     marks[100, 200] = 2
     add_lost_parts(labels, bins, Strokes(marks, (100, 80, 300, 260)))
     assert np.array_equal(labels == 1, BODY | arm)
+
+
+@pytest.mark.kernels
+def test_a_click_inside_a_drawing_keeps_all_its_panes():
+    bars = drawn(SHAPE, [[(x, 100), (x, 200)] for x in range(160, 250, 20)], 2)
+    coarse = np.zeros(SHAPE, bool)
+    coarse[100:201, 160:242] = True
+    assert np.array_equal(detailed(painted(200, (bars, 40)), coarse) == 1, coarse | bars)
+
+
+@pytest.mark.kernels
+def test_marks_boxes_and_no_data_hold_on_random_scribbles():
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        shape = tuple(rng.choice([1, 2, 9, 40, 90], 2))
+        corners = rng.integers(0, shape[::-1], (8, 2, 2)).tolist()
+        ink, coarse = drawn(shape, corners, 1), drawn(shape, corners[:3], 9)
+        valid = (rng.random(shape) > rng.choice([0, 0.02, 0.5])) | ink
+        image = cutline.Image(painted(200, (ink, 40))[..., : rng.integers(1, 4)], valid)
+        marks = (
+            rng.integers(1, 4, shape) * (rng.random(shape) < rng.choice([0, 0.002, 0.05])) * valid
+        )
+        (x0, y0), (x1, y1) = np.sort(corners[-1], axis=0)
+        strokes = Strokes(marks, (x0, y0, x1 + 1, y1 + 1) if rng.random() < 0.5 else None)
+        labels = np.where(coarse, 1, strokes.leftover_class) * valid
+        found = cut_in_detail(Reduction.to(image, None), strokes, lambda _, given=labels: given)
+        is_fixed = (strokes.fixed > 0) & valid
+        assert np.array_equal(found > 0, valid)
+        assert np.array_equal(found[is_fixed], strokes.fixed[is_fixed])
 
 
 def test_a_stroke_that_only_crosses_lines_speaks_for_the_thing_that_they_lie_on():

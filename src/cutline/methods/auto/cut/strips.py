@@ -11,6 +11,8 @@ from cutline.methods.auto.cut.marks import Prompt
 _LEAST_ASPECT = 8
 # A border within a region is below this level, and below this gap in the appearance's colour.
 _WEAK_LEVEL, _WEAK_COLOUR_GAP = 0.25, 0.7
+# Below this gap the level does not count, as a rough hierarchy may join the wrong ones first.
+_SAME_COLOUR_GAP = 0.2
 _SURE = 5.0
 
 
@@ -22,7 +24,8 @@ def strip_regions(
         return None
     levels = hierarchy.altitudes[hierarchy.joining_nodes(graph)]
     gaps = np.linalg.norm(appearance[graph.tails, COLOUR] - appearance[graph.heads, COLOUR], axis=1)
-    return graph.select((levels < _WEAK_LEVEL) & (gaps < _WEAK_COLOUR_GAP)).components()[0]
+    is_weak = gaps < np.where(levels < _WEAK_LEVEL, _WEAK_COLOUR_GAP, _SAME_COLOUR_GAP)
+    return graph.select(is_weak).components()[0]
 
 
 def with_whole_regions(logits: Array, prompt: Prompt, regions: Array) -> Array:

@@ -28,7 +28,8 @@ def cut_in_detail(
     fine = fine_marks(unlabelled, strokes)
     coarse = coarse_strokes(reduction, strokes, fine)
     boxed = _boxed_ridges(unlabelled, coarse)
-    if boxed or set(coarse.classes) <= {leftover}:
+    is_all_thin = boxed is not None or set(coarse.classes) <= {leftover}
+    if is_all_thin:
         labels = image.has_data * np.int32(leftover)
     else:
         labels = kernel_array(coarse_cut(coarse), np.int32)
@@ -39,7 +40,8 @@ def cut_in_detail(
     if fine.any():
         trace_marks(view, strokes, fine)
     strokes.impose(labels)
-    add_thin_parts(view, strokes)
+    if not is_all_thin:
+        add_thin_parts(view, strokes)
     return labels
 
 

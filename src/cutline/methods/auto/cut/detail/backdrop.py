@@ -4,7 +4,7 @@ A pixel's contrast is the root mean square, over the bands, of its distance from
 colour. The kernels compare gaps, which are the sums of those squares.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ _FOR_CLASS, THRESHOLD, COLOUR = range(3)
 _FOUND, _GAPS, _WEIGHTS, _BANDS = (row * _SAMPLES for row in range(4))
 
 # Kernels pass NumPy integers, since each literal one would compile its callee once more.
-ClassId = int | np.int64
+Index = int | np.int64
 
 
 class View(NamedTuple):
@@ -110,7 +110,7 @@ def checked_pixels(view: View, pixels: Array) -> Array:
 
 
 @jit(inline=True)
-def is_free(view: View, class_id: ClassId, y: int, x: int) -> bool:
+def is_free(view: View, class_id: Index, y: Index, x: Index) -> bool:
     """Whether there is a pixel with data here, which the class does not have."""
     valid, labels = view.valid, view.labels
     if np.uint64(y) >= np.uint64(valid.shape[0]) or np.uint64(x) >= np.uint64(valid.shape[1]):
@@ -122,7 +122,7 @@ def is_free(view: View, class_id: ClassId, y: int, x: int) -> bool:
 
 
 @jit(inline=True)
-def gap_at(view: View, cell: int, y: int, x: int) -> np.float32:
+def gap_at(view: View, cell: Index, y: Index, x: Index) -> Any:
     gap = np.float32(0)
     for band in range(np.uint64(view.scaled.shape[2])):
         value = np.float32(view.scaled[np.uint64(y), np.uint64(x), band])
@@ -132,7 +132,7 @@ def gap_at(view: View, cell: int, y: int, x: int) -> np.float32:
 
 
 @jit(inline=True)
-def cell_at(view: View, class_id: ClassId, y: int, x: int) -> int:
+def cell_at(view: View, class_id: Index, y: Index, x: Index) -> Any:
     """The row of a pixel's cell, measured without the pixels of this class, if that is above 0."""
     cell = 2 * (view.cell_rows[np.uint64(y)] + view.cell_columns[np.uint64(x)]) + (class_id > 0)
     if view.cells[np.uint64(cell), _FOR_CLASS] != class_id:
@@ -141,7 +141,7 @@ def cell_at(view: View, class_id: ClassId, y: int, x: int) -> int:
 
 
 @jit
-def _measure_backdrop(view: View, class_id: ClassId, y: int, x: int, cell: int) -> None:
+def _measure_backdrop(view: View, class_id: Index, y: Index, x: Index, cell: Index) -> None:
     """Fill a cell with the commonest colour round it, and the gap that stands out there."""
     cells, samples, widest, bands = view.cells, view.samples, view.widest, view.scaled.shape[2]
     y, x, count = y - y % widest + widest // 2, x - x % widest + widest // 2, 0

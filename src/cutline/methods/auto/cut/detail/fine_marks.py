@@ -6,7 +6,7 @@ The coarse cut would take such a mark to speak for the backdrop round it.
 import numpy as np
 
 from cutline.core.regions import Regions
-from cutline.core.strokes import Strokes, strokes_at
+from cutline.core.strokes import OBJECT, Strokes, strokes_at
 from cutline.kernels.arrays import Array
 from cutline.kernels.jit import jit
 from cutline.methods.auto.cut.detail.backdrop import (
@@ -31,6 +31,8 @@ _TESTED, _LEAST_A_CELL = 150, 3
 _LEAST_CONTRAST, FAINT_CONTRAST = 2.0, 0.7
 # A stroke is fine throughout if this share of it is on ridges, and else wherever the second is.
 _WHOLE_SHARE, _LOCAL_SHARE = 0.75, 0.55
+# So is a very long one with this share on ridges that may be faint, as no texture would give it.
+_FAINT_WHOLE_SHARE = 0.85
 # A stroke with this share may be a wide brush over one ridge, if it spans this many cells.
 _WIDE_BRUSH_SHARE, _LONG_STROKE, _MOST_TRACED = 0.06, 6, 16
 # A colour within this share of a mark's contrast from its own may be of the same thing.
@@ -69,6 +71,8 @@ def _on_ridges(view: View, pixels: Array) -> Array | bool:
     )
     shares, faint_shares = (np.bincount(each_stroke, each) / areas for each in (hits, faint_hits))
     whole, is_strong = shares >= _WHOLE_SHARE, shares >= _WIDE_BRUSH_SHARE
+    is_long = np.bincount(each_stroke, marked > 0) >= _LONG_STROKE**2
+    whole |= is_long & is_strong & (faint_shares >= _FAINT_WHOLE_SHARE)
     is_faint = faint_shares >= _LOCAL_SHARE
     for stroke in np.flatnonzero(~whole & (is_strong | is_faint))[:_MOST_TRACED]:
         least = FAINT_CONTRAST if is_faint[stroke] else _LEAST_CONTRAST
@@ -125,7 +129,8 @@ def coarse_strokes(reduction: Reduction, strokes: Strokes, fine: Array) -> Strok
         return strokes
     shape, box, leftover = reduction.full.shape, strokes.box, strokes.leftover_class
     pixels, ids = strokes.marked[~fine], strokes.ids[~fine]
-    for class_id in set(strokes.classes) - {*strokes_at(shape, pixels, ids, box).classes, leftover}:
+    provided = {leftover, *np.flatnonzero(np.bincount(ids)).tolist(), *([OBJECT] if box else [])}
+    for class_id in set(strokes.classes) - provided:
         bodies = _bodies(reduction, strokes.marked[strokes.ids == class_id])
         pixels, ids = np.r_[pixels, bodies], np.r_[ids, np.full(len(bodies), class_id)]
     coarse = strokes_at(shape, pixels, ids, box)

@@ -19,7 +19,8 @@ _LEAST_MEAN_ODDS_AGAINST_REST = 0.5
 _LEAST_PART, _LEAST_OUTSIDE = 0.004, 0.07
 # Added to each bin's share, so that the odds of a rare colour stay moderate.
 _RARE = 2e-5
-_SAMPLED = np.s_[::2, ::2]
+# The most pixels that the histograms count.
+_SAMPLES = 50_000
 
 
 def add_lost_parts(labels: Array, bins: Array, strokes: Strokes) -> None:
@@ -32,27 +33,29 @@ def add_lost_parts(labels: Array, bins: Array, strokes: Strokes) -> None:
     x0, y0, x1, y1 = strokes.box
     box, outside = np.s_[y0:y1, x0:x1], labels != 0
     outside[box] = False
-    mask, rest = labels[_SAMPLED] == OBJECT, labels[_SAMPLED] > OBJECT
-    if not mask.any() or outside[_SAMPLED].mean() < _LEAST_OUTSIDE:
-        return
-    own, beyond, others = (
-        _log_shares(bins[_SAMPLED][chosen]) for chosen in (mask, outside[_SAMPLED], rest)
+    stride = int(np.sqrt(labels.size / _SAMPLES)) + 1
+    sampled_labels, sampled_bins, outside = (
+        each[::stride, ::stride] for each in (labels, bins, outside)
     )
-    odds, least_share = own - beyond, _LEAST_PART * mask.mean()
-    if (
-        np.count_nonzero(odds[bins[_SAMPLED][rest]] > _LEAST_MEAN_ODDS)
-        < least_share * mask.size / 4
-    ):
+    mask, rest = sampled_labels == OBJECT, sampled_labels > OBJECT
+    if not mask.any() or outside.mean() < _LEAST_OUTSIDE:
         return
-    is_likely = (odds > _LEAST_ODDS)[bins[box]] & (labels[box] == BACKGROUND)
+    own, beyond = (_log_shares(sampled_bins[chosen]) for chosen in (mask, outside))
+    odds, least_share = own - beyond, _LEAST_PART * mask.mean()
+    if np.count_nonzero(odds[sampled_bins[rest]] > _LEAST_MEAN_ODDS) < least_share * mask.size / 3:
+        return
+    is_likely = (odds > _LEAST_ODDS).take(bins[box]) & (labels[box] == BACKGROUND)
     pieces, colours = Regions.connected(is_likely).labels[is_likely], bins[box][is_likely]
+    areas = np.bincount(pieces)
 
     def means(values: Array) -> Array:
         return np.bincount(pieces, values) / areas.clip(1)
 
-    areas = np.bincount(pieces)
     is_part = (areas >= least_share * labels.size) & (means(odds[colours]) > _LEAST_MEAN_ODDS)
-    is_part &= means((own - others)[colours]) > _LEAST_MEAN_ODDS_AGAINST_REST
+    if not is_part.any():
+        return
+    against_rest = own - _log_shares(sampled_bins[rest])
+    is_part &= means(against_rest[colours]) > _LEAST_MEAN_ODDS_AGAINST_REST
     is_part &= means(sums_near(labels[box] == OBJECT)[is_likely]) > 0
     is_part &= means(strokes.marks[box][is_likely]) == 0
     labels[box][is_likely] = np.where(is_part[pieces], OBJECT, BACKGROUND)

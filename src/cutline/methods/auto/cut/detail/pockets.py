@@ -16,15 +16,15 @@ from cutline.kernels.jit import jit
 from cutline.methods.auto.cut.detail.backdrop import (
     COLOUR,
     THRESHOLD,
+    Index,
     View,
     cell_at,
-    cells_near,
     checked_pixels,
     gap_at,
+    grid_shape,
     is_free,
-    sums_near,
 )
-from cutline.methods.auto.cut.detail.ridges import DIRECTIONS, LEAST_COVER, Trails
+from cutline.methods.auto.cut.detail.ridges import DIRECTIONS, LEAST_COVER
 
 # A backdrop is plain if this share of the range, squared, stands out from it.
 _PLAIN = (0.18 * TOP) ** 2
@@ -35,7 +35,7 @@ _SURE, _WITHIN, _WALL = 0.5**2, 1.3**2, 2.5**2
 _THIN_SHARE = 0.55
 # The least width of a mouth over the root of the area, so that a broken outline does not leak.
 _LEAST_MOUTH = 0.15
-# A pocket with no mouth is cleared if it lies among strands or behind a cleared one's wall, and has
+# A pocket with no mouth is cleared in an object with hair or behind a cleared one's wall, if it has
 # at most this share of the mask's area. A larger one may be the inside of a line drawing.
 _LARGEST_CLOSED = 0.08
 # An object has hair if this many strands leave it.
@@ -44,27 +44,50 @@ _LEAST_STRANDS = 6
 _FLANK = -1
 
 
-def clear_pockets(view: View, strokes: Strokes, outline: Array, strands: Trails) -> Array:
-    """Give the pockets along the `outline` to the leftover class, and say which cells held any."""
-    y, x = np.divmod(checked_pixels(view, outline), view.valid.shape[1])
-    has_hair = len(strands.firsts) >= _LEAST_STRANDS
-    hair = sums_near(cells_near(view, strands.y, strands.x)) & has_hair
-    in_hair = hair[y // view.widest, x // view.widest]
-    room = view.valid.size // 8 + 1
+def clear_pockets(view: View, strokes: Strokes, outline: Array, strands: int) -> Array:
+    """Give the pockets along the `outline` to the leftover class, and say which cells held any.
+
+    `strands` counts the long thin parts that leave the outline.
+    """
+    room, leftover = view.valid.size // 8 + 1, strokes.leftover_class
     starts, queue = np.empty((len(outline) + room, 3), np.int32), np.empty((room, 3), np.int32)
-    starts[: len(outline), 0], starts[: len(outline), 1] = y, x
-    seen, cleared = np.zeros(view.valid.shape, bool), np.zeros(hair.size, bool)
-    leftover = strokes.leftover_class
+    rows, columns = np.divmod(checked_pixels(view, outline), view.valid.shape[1])
+    starts[: len(outline), 0], starts[: len(outline), 1] = rows, columns
     sampled = view.labels[:: view.widest, :: view.widest]
     largest = _LARGEST_CLOSED * view.widest**2 * np.count_nonzero(sampled * (sampled != leftover))
-    _clear(view, strokes.marks, leftover, largest, starts, in_hair, seen, queue, cleared)
-    return cleared.reshape(hair.shape)
+    known = (
+        strokes.marks,
+        _marked_colour(view, strokes),
+        leftover,
+        largest,
+        strands >= _LEAST_STRANDS,
+    )
+    seen, cleared = np.zeros(view.valid.shape, bool), np.zeros(grid_shape(view), bool)
+    _clear(view, known, starts, len(outline), seen, queue, cleared.ravel())
+    return cleared
+
+
+def _marked_colour(view: View, strokes: Strokes) -> Array:
+    """The median colour under the marks of all but the leftover class, as a table of one cell."""
+    marked, table = strokes.marked[strokes.ids != strokes.leftover_class], view.cells[:1].copy()
+    colours = view.scaled.reshape(view.valid.size, -1)[marked[:: len(marked) // 100 + 1]]
+    table[0, COLOUR:] = np.sort(colours, axis=0)[len(colours) // 2] if len(marked) else np.inf
+    return table
+
+
+@jit(inline=True)
+def _gap_between(cells: Array, cell: Index, others: Array, other: Index) -> Any:
+    gap = np.float32(0)
+    for band in range(COLOUR, cells.shape[1]):
+        difference = cells[cell, band] - others[other, band]
+        gap += difference * difference
+    return gap
 
 
 @jit(inline=True)
 def _behind_wall(
-    view: View, cell: int, threshold: float, y: int, x: int, turn: int
-) -> tuple[int, Any]:
+    view: View, cell: Index, threshold: float, y: Index, x: Index, turn: int
+) -> tuple[Any, Any]:
     """How many steps away the backdrop shows behind a thin wall, or else 0; and the wall's top."""
     top = np.float32(0)
     for length in range(1, view.widest + 2):
@@ -81,11 +104,9 @@ def _behind_wall(
 @jit
 def _clear(
     view: View,
-    marks: Array,
-    leftover: int,
-    largest_closed: float,
+    known: tuple[Array, Array, int, float, bool],
     starts: Array,
-    in_hair: Array,
+    outline_length: int,
     seen: Array,
     queue: Array,
     cleared: Array,
@@ -94,34 +115,37 @@ def _clear(
 
     A start, like a queued pixel, is a row, a column and the cell that it is compared with.
     """
-    labels, cells = view.labels, view.cells
-    listed = len(in_hair)
+    marks, marked_colour, leftover, largest_closed, has_hair = known
+    labels, cells, listed = view.labels, view.cells, outline_length
     for index in range(len(starts)):
         if index == listed:
             break
         y, x = np.int64(starts[index, 0]), np.int64(starts[index, 1])
-        class_id, on_outline = np.int64(labels[y, x]), index < len(in_hair)
+        class_id, on_outline = np.int64(labels[y, x]), index < outline_length
         if seen[y, x] or class_id == leftover:
             continue
         cell = cell_at(view, class_id, y, x) if on_outline else np.int64(starts[index, 2])
-        if cells[cell, THRESHOLD] > _PLAIN * view.scaled.shape[2]:
+        threshold = cells[cell, THRESHOLD]
+        # Whoever marks the backdrop's colour as a thing, such as the inside of a drawing, wants it.
+        is_wanted = _gap_between(cells, cell, marked_colour, np.int64(0)) < threshold
+        if is_wanted or threshold > _PLAIN * view.scaled.shape[2]:
             continue
-        is_backdrop = gap_at(view, cell, y, x) < _SURE * cells[cell, THRESHOLD]
-        may_be_closed, by_wall = not on_outline or in_hair[index], not on_outline
+        is_backdrop = gap_at(view, cell, y, x) < _SURE * threshold
         # A mouth ends at a thin wall. In hair, the outline may itself be the wall of a pocket.
-        for turn in range(0, 8 * (on_outline and (is_backdrop or may_be_closed)), 2):
-            length = _behind_wall(view, cell, cells[cell, THRESHOLD], y, x, turn)[0]
+        by_wall, may_be_wall = not on_outline, has_hair and index % 3 == 0
+        for turn in range(0, 8 * (on_outline and (is_backdrop or may_be_wall)), 2):
+            length = _behind_wall(view, cell, threshold, y, x, turn)[0]
             by_wall |= length > 0
-            if length and may_be_closed and listed < len(starts):
+            if length and has_hair and listed < len(starts):
                 _put(starts, listed, y, x, turn, length, cell)
                 listed += 1
         if not (is_backdrop and by_wall):
             continue
         queue[0, 0], queue[0, 1], queue[0, 2], seen[y, x] = y, x, cell, True
         area, mouth, walls, thin_walls = _flood(view, marks, leftover, seen, queue, starts[listed:])
-        is_small = area <= largest_closed
+        may_be_closed = (has_hair or not on_outline) and area <= largest_closed
         is_open = mouth >= _LEAST_MOUTH * np.sqrt(area)
-        if (is_open or (may_be_closed and is_small)) and thin_walls > _THIN_SHARE * walls:
+        if (is_open or may_be_closed) and thin_walls > _THIN_SHARE * walls:
             for member in range(area):
                 v, u = queue[member, 0], queue[member, 1]
                 labels[v, u], cleared[view.cell_rows[v] + view.cell_columns[u]] = leftover, True
@@ -147,13 +171,12 @@ def _flood(
             continue
         # The reference follows a graded backdrop, but does not jump to the object's colour.
         here = cell_at(view, no_class, y, x)
-        if here != cell:
-            apart = np.float32(0)
-            for band in range(COLOUR, cells.shape[1]):
-                difference = cells[here, band] - cells[cell, band]
-                apart += difference * difference
-            if apart < _SURE * threshold and cells[here, THRESHOLD] <= 2 * threshold:
-                cell = here
+        if (
+            here != cell
+            and cells[here, THRESHOLD] <= 2 * threshold
+            and _gap_between(cells, here, cells, cell) < _SURE * threshold
+        ):
+            cell = here
         for turn in range(0, 8, 2):
             v, u = y + DIRECTIONS[turn, 0], x + DIRECTIONS[turn, 1]
             if not is_free(view, no_class, v, u) or seen[v, u]:
@@ -167,7 +190,7 @@ def _flood(
                     thin_walls += 1
                 if not length or gap >= LEAST_COVER * top:
                     continue
-                reference = _FLANK
+                reference = np.int64(_FLANK)
             if labels[v, u] != class_id:
                 mouth += labels[v, u] == leftover and reference != _FLANK
             elif area < len(queue):
@@ -178,7 +201,9 @@ def _flood(
 
 
 @jit(inline=True)
-def _put(rows: Array, index: int, y: int, x: int, turn: int, length: int, value: int) -> None:
+def _put(
+    rows: Array, index: int, y: Index, x: Index, turn: int, length: Index, value: Index
+) -> None:
     """List the pixel that is `length` steps away, with a value."""
     rows[index, 0] = y + length * DIRECTIONS[turn, 0]
     rows[index, 1] = x + length * DIRECTIONS[turn, 1]

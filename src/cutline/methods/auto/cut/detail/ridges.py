@@ -12,8 +12,9 @@ import numpy as np
 from cutline.kernels.arrays import Array
 from cutline.kernels.jit import jit
 from cutline.methods.auto.cut.detail.backdrop import (
+    COLOUR,
     THRESHOLD,
-    ClassId,
+    Index,
     View,
     cell_at,
     checked_pixels,
@@ -36,8 +37,11 @@ _SIDE_CONTRAST = 0.4**2
 LEAST_COVER = 0.45**2
 # The top is handed on from pixel to pixel, and fades by this factor, so that the ridge may too.
 _FADING = np.float32(0.97**2)
-# No more than this share of the image is followed, which bounds time and memory.
+# No more than this share of the image is followed, which bounds time and memory; but on a long
+# strip, two of the widest ridges from end to end.
 _MOST_FOLLOWED = 1 / 8
+# Two pixels are of one colour if they depart from the backdrop at an angle with this cosine.
+_SAME_HUE = 0.5
 # Opposite directions are four apart.
 DIRECTIONS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 
@@ -49,7 +53,7 @@ _SPOT = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
 @dataclass(frozen=True, eq=False)
 class Trails:
-    """The pixels that were reached along ridges. Those from one start are a trail, in one run.
+    """The pixels that were reached along ridges. A trail is a run of them from one start.
 
     starts, firsts: for each trail, the index of its start, and where its run begins.
     y, x: for each pixel, its row and column.
@@ -88,20 +92,27 @@ def ridge_contrasts(view: View, pixels: Array) -> Array:
     return contrasts
 
 
-def trails_from(view: View, starts: Array, classes: Array | int = 0) -> Trails:
+def trails_from(
+    view: View, starts: Array, classes: Array | int = 0, from_marks: bool = False
+) -> Trails:
     """Follow ridges from each start in turn, for its class, until they end or meet that class.
 
     Pixels that the view's labels give to the class are no part of its backdrop. No pixel is
-    reached twice.
+    reached twice. `from_marks`, all set out at once, so that the nearest takes a pixel; and none
+    turns off onto a ridge of another colour.
     """
-    room = int(_MOST_FOLLOWED * view.valid.size)
-    kinds = np.int32, np.int32, np.float32, bool, np.int32, np.float32
-    queue, ends = tuple(np.empty(room, kind) for kind in kinds), np.zeros(len(starts) + 1, np.int64)
-    states = np.zeros(view.valid.shape, np.uint8)
+    size, strip = view.valid.size, 2 * view.widest * max(view.valid.shape)
+    room = min(max(int(_MOST_FOLLOWED * size), strip), size)
+    kinds = np.int32, np.int32, np.float32, bool, np.int32, np.int32, np.float32
+    queue, states = (
+        tuple(np.empty(room, kind) for kind in kinds),
+        np.zeros(view.valid.shape, np.uint8),
+    )
     classes = np.full(len(starts), classes, np.int64)
-    _follow(view, checked_pixels(view, starts), classes, states, queue, ends)
-    found = np.flatnonzero(ends[1:] > ends[:-1])
-    return Trails(found, ends[found], *(values[: ends[-1]] for values in queue[:4]))
+    count = _follow(view, checked_pixels(view, starts), classes, from_marks, states, queue)
+    origins = queue[4][:count]
+    firsts = np.flatnonzero(np.diff(origins, prepend=np.int32(-1)))
+    return Trails(origins[firsts], firsts, *(values[:count] for values in queue[:4]))
 
 
 def stands_alone(view: View, trails: Trails) -> bool:
@@ -127,7 +138,9 @@ def stands_alone(view: View, trails: Trails) -> bool:
 
 
 @jit(inline=True)
-def _kind(view: View, class_id: ClassId, cell: int, y: int, x: int, gap: float) -> tuple[int, Any]:
+def _kind(
+    view: View, class_id: Index, cell: Index, y: Index, x: Index, gap: Any
+) -> tuple[Any, Any]:
     """What a pixel that stands out by this gap is, and the greatest gap that was seen round it."""
     top, radius, kind = gap, 1, _THICK
     while True:
@@ -170,7 +183,7 @@ def _ridge_contrasts(view: View, pixels: Array, contrasts: Array) -> None:
 
 @jit(inline=True)
 def _is_crossed(
-    view: View, class_id: ClassId, cell: int, y: int, x: int, gap: float, crossing: int
+    view: View, class_id: Index, cell: Index, y: Index, x: Index, gap: Any, crossing: Index
 ) -> bool:
     """Whether the backdrop shows at both ends of this crossing."""
     radius, turn = crossing // _RIDGE, crossing % _RIDGE
@@ -181,58 +194,78 @@ def _is_crossed(
     return True
 
 
+@jit(inline=True)
+def _agreement(view: View, cell: Index, y: Index, x: Index, v: Index, u: Index) -> Any:
+    """The dot product of two pixels' departures from the backdrop."""
+    product = np.float32(0)
+    for band in range(view.scaled.shape[2]):
+        backdrop = view.cells[cell, COLOUR + band]
+        product += (view.scaled[y, x, band] - backdrop) * (view.scaled[v, u, band] - backdrop)
+    return product
+
+
 @jit
 def _follow(
-    view: View, starts: Array, classes: Array, states: Array, queue: Any, ends: Array
-) -> None:
+    view: View, starts: Array, classes: Array, from_marks: bool, states: Array, queue: Any
+) -> int:
     """A breadth-first search. Each pixel in the queue carries its crossing and its ridge's top."""
-    rows, columns, contrasts, touching, crossings, tops = queue
-    height, width = states.shape
-    # A step may cross this many thick pixels, as at a knot or at the root of a part. Such a
-    # root is wide, so every fourth start is enough to find it.
-    longest_step, count = view.widest // 2 + 2, 0
-    for origin in range(len(starts)):
-        class_id, done, crossing, top = classes[origin], count, 0, np.float32(0)
-        y, x = divmod(starts[origin], width)
-        while True:
-            for turn in range(8):
-                dy, dx = DIRECTIONS[turn, 0], DIRECTIONS[turn, 1]
-                taken, kind, new_top, contrast = 0, _THICK, top, 0.0
-                for length in range(1, (longest_step if crossing or origin % 4 == 0 else 3) + 1):
-                    v, u = y + length * dy, x + length * dx
-                    if not (0 <= v < height and 0 <= u < width) or states[v, u] > _THICK:
-                        break
-                    if not is_free(view, class_id, v, u):
-                        if crossing and view.valid[v, u]:
-                            taken, touching[done - 1] = length - 1, True
-                        break
-                    if states[v, u] == _THICK:
-                        continue
-                    cell = cell_at(view, class_id, v, u)
-                    gap, threshold = gap_at(view, cell, v, u), view.cells[cell, THRESHOLD]
-                    if gap < max(_FAINTEST * threshold, LEAST_COVER * top):
-                        break
-                    # Most pixels of a ridge are crossed as their neighbour is. Deep in a thick
-                    # area, it is enough to test a lattice that every direction meets.
-                    if crossing and _is_crossed(view, class_id, cell, v, u, gap, crossing):
-                        kind, new_top = crossing, gap
-                    elif length <= 3 or (v + 2 * u) % 5 == 0:
-                        kind, new_top = _kind(view, class_id, cell, v, u, gap)
-                    states[v, u] = kind if kind < _RIDGE else _UNTESTED
-                    if kind != _THICK:
-                        taken, contrast = length * (kind >= _RIDGE), np.sqrt(gap / threshold)
-                        break
-                for length in range(1, min(taken, len(rows) - count) + 1):
-                    # Only ridge pixels lead on, and a contrast of 0 tells the others from them.
-                    rows[count], columns[count] = y + length * dy, x + length * dx
-                    contrasts[count], touching[count] = contrast * (length == taken), False
-                    crossings[count], tops[count] = kind, max(new_top, _FADING * top)
-                    states[y + length * dy, x + length * dx] = _TAKEN
-                    count += 1
-            while done < count and contrasts[done] == 0:
-                done += 1
-            if done == count:
-                break
+    rows, columns, contrasts, touching, origins, crossings, tops = queue
+    (height, width), started, done, count = states.shape, 0, 0, 0
+    while started < len(starts) or done < count:
+        if started < len(starts) and (from_marks or done == count):
+            origin, crossing, top = np.int64(started), np.int64(0), np.float32(0)
+            y, x = divmod(starts[origin], width)
+            started += 1
+        else:
+            origin, crossing, top = np.int64(origins[done]), np.int64(crossings[done]), tops[done]
             y, x = np.int64(rows[done]), np.int64(columns[done])
-            crossing, top, done = np.int64(crossings[done]), tops[done], done + 1
-        ends[origin + 1] = count
+            done += 1
+            # Only ridge pixels lead on, and a contrast of 0 tells the others from them.
+            if contrasts[done - 1] == 0:
+                continue
+        # A step may cross thick pixels, as at a knot or at the root of a part. Such a root is
+        # wide, so every fourth start is enough to find it.
+        longest_step = view.widest // 2 + 2 if crossing or origin % 4 == 0 else 3
+        class_id, is_marked_ridge = classes[origin], from_marks and crossing > 0
+        for turn in range(8):
+            dy, dx = DIRECTIONS[turn, 0], DIRECTIONS[turn, 1]
+            taken, kind, new_top, contrast = 0, np.int64(_THICK), top, 0.0
+            for length in range(1, longest_step + 1):
+                v, u = y + length * dy, x + length * dx
+                if not (0 <= v < height and 0 <= u < width) or states[v, u] > _THICK:
+                    break
+                if not is_free(view, class_id, v, u):
+                    if crossing and view.valid[v, u]:
+                        taken, touching[done - 1] = length - 1, True
+                    break
+                if states[v, u] == _THICK:
+                    continue
+                cell = cell_at(view, class_id, v, u)
+                gap, threshold = gap_at(view, cell, v, u), view.cells[cell, THRESHOLD]
+                if gap < max(_FAINTEST * threshold, LEAST_COVER * top):
+                    # Of something up to twice the widest ridge, only the middle is a ridge.
+                    if is_marked_ridge and crossing // _RIDGE > view.widest // 2:
+                        taken = length - 1
+                    break
+                if is_marked_ridge:
+                    least = _SAME_HUE * np.sqrt(gap * gap_at(view, cell, y, x))
+                    if _agreement(view, cell, y, x, v, u) < least:
+                        continue
+                # Most pixels of a ridge are crossed as their neighbour is. Deep in a thick area,
+                # it is enough to test a lattice that every direction meets.
+                if crossing and _is_crossed(view, class_id, cell, v, u, gap, crossing):
+                    kind, new_top = crossing, gap
+                elif length <= 3 or (v + 2 * u) % 5 == 0:
+                    kind, new_top = _kind(view, class_id, cell, v, u, gap)
+                states[v, u] = kind if kind < _RIDGE else _UNTESTED
+                if kind != _THICK:
+                    taken, contrast = length if kind >= _RIDGE else 0, np.sqrt(gap / threshold)
+                    break
+            for length in range(1, min(taken, len(rows) - count) + 1):
+                rows[count], columns[count] = y + length * dy, x + length * dx
+                contrasts[count], touching[count] = contrast * (length == taken), False
+                origins[count], crossings[count] = origin, kind
+                tops[count] = max(new_top, _FADING * top)
+                states[y + length * dy, x + length * dx] = _TAKEN
+                count += 1
+    return count

@@ -30,8 +30,11 @@ _PIXELS_A_TASK = 2_000_000
 
 def trace_marks(view: View, strokes: Strokes, fine: Array) -> None:
     """Give the ridges under the fine marks to their classes, as far as they go."""
-    trails = trails_from(view, strokes.marked[fine], strokes.ids[fine])
-    view.labels[trails.y, trails.x] = strokes.ids[fine][trails.starts].repeat(trails.areas)
+    ids = strokes.ids[fine]
+    # The leftover class holds most ridges already, yet must contest them with the other marks.
+    classes = np.where(ids == strokes.leftover_class, 0, ids)
+    trails = trails_from(view, strokes.marked[fine], classes, from_marks=True)
+    view.labels[trails.y, trails.x] = ids[trails.starts].repeat(trails.areas)
 
 
 def add_thin_parts(view: View, strokes: Strokes) -> None:
@@ -41,7 +44,7 @@ def add_thin_parts(view: View, strokes: Strokes) -> None:
     """
     outline = _outline(view.labels, strokes.leftover_class)
     parts = _add_parts(view, strokes, outline)
-    strands = parts.select(_lengths(parts) >= _LONG * view.widest)
+    strands = int(np.count_nonzero(_lengths(parts) >= _LONG * view.widest))
     if (cleared := clear_pockets(view, strokes, outline, strands)).any():
         # The coarse outline may have run along the middle of a strand that now lies free.
         outline = _outline(view.labels, strokes.leftover_class)
