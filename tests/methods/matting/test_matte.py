@@ -62,6 +62,21 @@ def test_a_pale_object_shot_on_black_has_no_rim_on_white(given, blur):
     assert (pasted(soft.alpha, soft.foreground, 255) >= PALE - 14).all()
 
 
+def test_a_weave_finer_than_the_cells_leaves_no_haze(monkeypatch):
+    monkeypatch.setattr("cutline.methods.matting.grid._MOST_CELLS", 500)
+    y, x = np.indices(ALPHA.shape)
+    cloth = SKY * (0.9 + 0.1 * np.sin(1.7 * y) * np.sin(1.7 * x))[..., None]
+    soft = cutline.matte(pasted(ALPHA, BROWN, cloth, noise=3), ALPHA > 0.5)
+    assert (soft.alpha[disc(radius=53) == 0] > 0).sum() < 20
+
+
+def test_a_pixel_that_is_saved_as_opaque_has_its_own_colour():
+    image = pasted(head()[0], BROWN, SKY, noise=4)
+    soft = cutline.matte(image, head()[1])
+    opaque = np.rint(255 * soft.alpha) == 255
+    assert np.array_equal(soft.foreground[opaque], image[opaque])
+
+
 def test_a_stepped_mask_gives_a_smooth_edge():
     steps = (ALPHA[1::4, 1::4] > 0.5).repeat(4, axis=0).repeat(4, axis=1)
     assert np.abs(cutline.matte(IMAGE, steps).alpha - ALPHA).max() < 0.15

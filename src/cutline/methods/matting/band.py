@@ -25,6 +25,8 @@ _SURE = 0.1
 _ON_OUTLINE, _CRISP_CELLS = 2, 3.5
 # An edge is soft where this share of the cells in a square is clearly mixed, beyond that band.
 _SOFT_SHARE, _SOFT_SQUARE = 0.06, 15
+# It starts to be soft, and is fully so, where one of those in a larger square has this much alpha.
+_SOLID_ALPHA, _SOLID_SQUARE = (0.2, 0.4), 31
 # The mask counts as right where alpha stays about this near to it.
 _AGREEMENT = 0.15
 # A part is thin if it has no cell that lies deeper than this.
@@ -67,6 +69,9 @@ def find_band(evidence: Evidence) -> Band:
     share = ndimage.uniform_filter(clearly_mixed, _SOFT_SQUARE, np.float32)
     distinctness = _distinctness(features, coverage, distance < REACH)
     softness = np.minimum(share / _SOFT_SHARE, 1)
+    # Hair has a strand or a tuft that is nearly solid, and a shadow has none.
+    solidest = ndimage.maximum_filter(np.abs(alpha - coverage) * clearly_mixed, _SOLID_SQUARE)
+    softness *= np.interp(solidest, _SOLID_ALPHA, (0, 1)).astype(np.float32)
     # At a crisp edge, the network may only move a cell all the way to the other side.
     departure = (alpha - coverage) * (changed & ~_dropped(coverage, alpha))
     departure *= np.maximum(softness, (3 * np.abs(departure) - 1.7).clip(0, 1))

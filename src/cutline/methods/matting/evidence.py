@@ -88,7 +88,8 @@ class Evidence:
         depth = self.depth
         within_reach = np.abs(depth) < REACH
         tasks = [functools.partial(self._votes, least, within_reach) for least in _DEPTHS.values()]
-        near, far, rest = together([*tasks, lambda: [self._histogram_odds(), *self._texture()]])
+        near, far = together(tasks)
+        rest = self._histogram_odds(), *self._texture()
         shape = [2 * self.coverage - 1, np.tanh(depth / 5), (2 * depth / REACH).clip(-2, 2)]
         return np.stack([*shape, *(plane * within_reach for plane in (*near, *far, *rest))], axis=2)
 

@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from cutline.core.image import Image
 from cutline.core.matte import Matte, clear
+from cutline.core.scaling import TOP
 from cutline.core.windows import Window, widened
 from cutline.kernels.arrays import Array
 from cutline.methods.matting.band import find_band
@@ -25,6 +26,8 @@ _MASK_WEIGHT = 0.02
 _AGREED_WEIGHT = 1.5
 # This blur, in pixels, takes the steps out of the mask's outline.
 _MASK_BLUR = 0.9
+# The backdrop's grain is measured within this many cells of the mask.
+_GRAIN_CELLS = 16
 
 
 def matte_from_trimap(image: Image, on_object: Array, on_backdrop: Array) -> Matte:
@@ -86,6 +89,8 @@ def _alpha_from_mask(colours: Array, inside: Array, outside: Array, step: int) -
     trimap = repeated(band.trimap, step, inside.shape)
     trimap[~(inside | outside)] = NO_DATA
 
+    grain = _grain(colours, evidence, band.trimap, step)
+
     def guess_in(window: Window) -> Guess:
         alpha, coverage, agreement = (
             interpolated(cells, step, window)
@@ -95,9 +100,22 @@ def _alpha_from_mask(colours: Array, inside: Array, outside: Array, step: int) -
         mask = ndimage.gaussian_filter(inside[window], _MASK_BLUR, output=np.float32, radius=2)
         detailed = (alpha + agreement * (mask - coverage)).clip(0, 1)
         weight = _MASK_WEIGHT + _AGREED_WEIGHT * agreement
-        return Guess(detailed, _MASK_TRUST, weight, _MASK_VOTE_WEIGHT)
+        return Guess(detailed, _MASK_TRUST, weight, _MASK_VOTE_WEIGHT, grain)
 
     return solve_by_tiles(colours, trimap, band.sides, guess_in, step)
+
+
+def _grain(colours: Array, evidence: Evidence, trimap: Array, step: int) -> float:
+    """How far the backdrop's pixels near the object lie from their cells' colours, squared.
+
+    Samples are cells, so a weave that is finer than they are would pass for a haze of the object.
+    """
+    is_near = evidence.sides[1].depth < _GRAIN_CELLS
+    rows, columns = np.nonzero((trimap == BACKDROP) & is_near & evidence.has_data)
+    if not len(rows):
+        return 0.0
+    corners = colours[rows * step, columns * step].T / TOP
+    return float(np.median(np.square(corners - evidence.colours[:, rows, columns]).sum(axis=0)))
 
 
 def _matte(

@@ -74,12 +74,14 @@ def vote(
     step: int = 1,
     prior: Array | float = 0.5,
     trust: float = 0.0,
+    grain: float = 0.0,
 ) -> Votes:
     """Poll the wanted pixels of (3, H, W) colours. The others get ones.
 
     sides: the sources of the object and of the backdrop, on cells of `step` pixels.
     corner: the row and column of the first pixel, in the frame of those cells' pixels.
     prior, trust: an earlier guess at alpha, and one over its variance.
+    grain: the squared distance of a typical pixel's colour from its cell's.
     """
     objects, backdrops = sides
     out = np.ones((len(Votes._fields), *wanted.shape), np.float32)
@@ -90,7 +92,7 @@ def vote(
         (*corner, step),
         np.full(wanted.shape, prior, np.float32),
         float(trust),
-        _NOISE,
+        max(_NOISE, float(grain)),
         _SPIRAL,
         out,
     )

@@ -24,6 +24,8 @@ _PURE_ODDS = 5.0
 _LEAST_VARIANCE = 0.005
 # How near to 0 or 1 alpha is taken for noise, where the votes are surest and least sure.
 _HAZE = (0.02, 0.12)
+# With any less, a pixel would be saved as opaque in 8 bits, yet not with its own colour.
+_LEAST_IMPURITY = 1 / 255
 # At this variance of the votes, the guess has half its weight.
 _UNSURE_VARIANCE = 0.03
 
@@ -35,12 +37,14 @@ class Guess:
     trust: one over the variance of `alpha`. Votes that are far from it count for less.
     weight, vote_weight: how hard `alpha` and the votes pull, against the Laplacian.
         `alpha` pulls only as far as the votes are unsure.
+    grain: see `vote`.
     """
 
     alpha: Array | float = 0.5
     trust: float = 0.0
     weight: Array | float = 0.0
     vote_weight: float = 1.5e-4
+    grain: float = 0.0
 
 
 def solve(
@@ -53,7 +57,7 @@ def solve(
 ) -> Array:
     """float32 (H, W) alpha, from (3, H, W) colours. `vote` explains `corner` and `step`."""
     unknown = trimap == UNKNOWN
-    votes = vote(colours, unknown, sides, corner, step, guess.alpha, guess.trust)
+    votes = vote(colours, unknown, sides, corner, step, guess.alpha, guess.trust, guess.grain)
     as_object, as_backdrop = (
         _PURE_ODDS * likelihood / (1 + guess.trust * (pure - guess.alpha) ** 2) ** 2
         for likelihood, pure in ((votes.as_object, 1), (votes.as_backdrop, 0))
@@ -72,7 +76,8 @@ def solve(
 def _without_haze(alpha: Array, haze: Array) -> Array:
     """Alpha within `haze` of 0 or 1 becomes pure. From twice as far on, it is unchanged."""
     impurity = np.minimum(alpha, 1 - alpha)
-    impurity = np.maximum(np.minimum(2 * (impurity - haze), impurity), 0)
+    impurity = np.minimum(2 * (impurity - haze), impurity)
+    impurity = np.where(impurity < _LEAST_IMPURITY, np.float32(0), impurity)
     return np.where(alpha < 0.5, impurity, 1 - impurity)
 
 
