@@ -56,7 +56,7 @@ def start(folder: Folder, port: int) -> tuple[uvicorn.Server, socket.socket, str
     visits.remember(folder.root, visit)
     app = create_app(folder, token, visit)
     # Compiling starts now, while the browser opens and the user looks round.
-    app.state.context.ahead.prepare([folder.by_id[visit.image]], visit.method)
+    app.state.context.ahead.prepare([folder.by_id[visit.image]], visit.method, is_shown=False)
     config = uvicorn.Config(app, log_level="warning", proxy_headers=False, lifespan="off")
     return uvicorn.Server(config), listener, f"http://127.0.0.1:{visit.port}/{token}/"
 

@@ -88,6 +88,11 @@ class Learner:
             finally:
                 self._opened.cache_clear()
 
+    def make_room(self) -> None:
+        """Give up the memory that only makes the next stroke quicker."""
+        with self._lock:
+            self._learnt, self._kept = None, {}
+
     def lesson(self, plan: Plan) -> Lesson:
         def examples() -> Iterator[Example]:
             for teacher in plan.teachers:

@@ -210,6 +210,10 @@ class Previews:
         self._kept = weakref.WeakKeyDictionary[Opened, tuple[Model, dict[object, Preview]]]()
         self._lock = threading.Lock()
 
+    def make_room(self) -> None:
+        with self._lock:
+            self._kept.clear()
+
     def of(
         self, model: Model, opened: Opened, view: Box, doubt: bool, counted: str | None
     ) -> Preview:

@@ -23,7 +23,8 @@ class Ahead:
         self._wanted: object = None
         self._tried: set[str] = set()
 
-    def prepare(self, inputs: list[Input], method: str) -> threading.Thread:
+    def prepare(self, inputs: list[Input], method: str, is_shown: bool = True) -> threading.Thread:
+        """A large image waits until it `is_shown`, so that nothing holds up its first tiles."""
         self._wanted = wanted = object()
 
         def work() -> None:
@@ -32,7 +33,8 @@ class Ahead:
                 for given in map(at_usual_page, inputs):
                     is_large = self._cache.glance(given).is_large
                     # A large image would push the one that is in use out of memory.
-                    if self._wanted is not wanted or (is_large and given.path != inputs[0].path):
+                    must_wait = is_large and not (is_shown and given.path == inputs[0].path)
+                    if self._wanted is not wanted or must_wait:
                         return
                     self._prepare(self._cache.open(given), method)
                     if is_large:

@@ -142,8 +142,9 @@ def apply(context: TheContext, running: TheJob) -> None:
             # A slide or a stack takes long, so its own parts move the bar too.
             running.reached("Measuring", *files, share=0 if label == "Files" else done / total)
 
-        folder, (_, model, counted) = context.folder, _learnt(context)
-        job = ApplyJob(model.to_json(), objects=(counted,) if counted else ())
+        folder, job = context.folder, _job_of(context)
+        context.previews.make_room()
+        context.learner.make_room()
         report = run_job("apply", job, folder.inputs, context.root / RESULTS, progress=progress)
         by_source = {result.source: result for result in report.results}
         rows = [
@@ -154,6 +155,11 @@ def apply(context: TheContext, running: TheJob) -> None:
         return {"rows": rows, "tables": [path.name for path in report.tables], "folder": RESULTS}
 
     running.start(work)
+
+
+def _job_of(context: Context) -> ApplyJob:
+    _, model, counted = _learnt(context)
+    return ApplyJob(model.to_json(), objects=(counted,) if counted else ())
 
 
 def _rows(result: Result, given: Input, context: Context) -> list[dict[str, Any]]:

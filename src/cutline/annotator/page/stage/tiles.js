@@ -9,6 +9,8 @@ import { inView, viewport } from "./viewport.js";
 // A browser makes six requests at a time, and saving must never wait for tiles.
 const MOST_LOADING = 3;
 const MOST_KEPT = 160;
+// How many times a level is fetched while it is being made.
+const REDRAWS = 12;
 // A level is sharp enough while one of its pixels covers at most this many of the screen's.
 const SHARP_ENOUGH = 1.25;
 
@@ -110,7 +112,7 @@ export class Picture {
 
   /** A tile is out of date when this changes. The stretch may, once all levels are made. */
   #lookOf(level) {
-    return JSON.stringify([this.display, this.levels[level].awaited ? this.made : this.made === 1]);
+    return JSON.stringify([this.display, this.levels[level].awaited ? Math.floor(this.made * REDRAWS) : this.made === 1]);
   }
 
   #fetchMore() {

@@ -64,13 +64,13 @@ const exactly = ([x, y]) => [x - viewport.x, y - viewport.y].map((value) => valu
 export const inImage = (place) => exactly(place).map((value) => Math.floor(value) + 0.5);
 
 /** The nearest corner between pixels, on the image or its edge. */
-export function cornerAt(place) {
+export function cornerAt(place, round = Math.round) {
   const { width, height } = viewport.image;
-  return exactly(place).map((value, axis) => Math.min(Math.max(Math.round(value), 0), axis ? height : width));
+  return exactly(place).map((value, axis) => Math.min(Math.max(round(value), 0), axis ? height : width));
 }
 
 /** [left, top, right, bottom] of the part of the image that is in view. */
-export const inView = () => [...cornerAt([0, 0]), ...cornerAt([$("stage").clientWidth, $("stage").clientHeight])];
+export const inView = () => [...cornerAt([0, 0], Math.floor), ...cornerAt([$("stage").clientWidth, $("stage").clientHeight], Math.ceil)];
 
 /** Clear a canvas of the stage's size, and return a pen that draws in image coordinates. */
 export function freshPen(canvas) {
