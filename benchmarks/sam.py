@@ -5,9 +5,8 @@ python -m benchmarks.sam times             times on the demo photo, and the down
 """
 
 import argparse
-import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -21,12 +20,14 @@ from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
 from cutline.kernels.arrays import Array
 from cutline.methods.sam.clues import Clues
 from cutline.methods.sam.loading import load_network, model_folder
-from cutline.methods.sam.masks import FULL_SIDE, Masks, Question
-from cutline.methods.sam.points import spread_points
+from cutline.methods.sam.masks import FULL_SIDE, NO_POINTS, Masks, Question
+from cutline.methods.sam.points import farthest_points
 from cutline.methods.sam.recipe import View
 from cutline.metrics import mask_scores
 
 PROMPTS = ("sparse strokes", "dense strokes", "a tight box", "three clicks")
+# Places on the demo photo's cup and saucer, as (x, y).
+CLICKS = [(290, 140), (160, 280), (400, 330), (290, 40), (260, 360), (440, 180), (120, 200)]
 # How many points SAM alone is given from the object's strokes, and from the background's.
 SAMPLES, SAMPLES_WITH_ENDS = ((3, 0), (8, 0), (3, 3)), ((3, 0), (5, 3))
 READINGS: dict[str, Callable[[Masks], int]] = {
@@ -48,17 +49,18 @@ def our_masks(cut: Callable[[Strokes], Array], case: prompts.Case) -> list[Array
 
 def masks_of_sam_alone(view: View, case: prompts.Case) -> dict[tuple[str, str], Array]:
     """A mask for each prompt and each way to put it to SAM."""
-    ask, shape = functools.partial(view.network.decode, view.embedding), case.truth.shape
+    ask, shape = view.sam.decode, case.truth.shape
     sparse, dense, boxed, clicked = PROMPTS
-    none, size = np.empty((0, 2)), shape[::-1]
+    none, size = NO_POINTS, shape[::-1]
     blank, answers = np.zeros(shape, np.float32), {}
     for prompt, marks in ((sparse, case.sparse), (dense, case.dense)):
         clues = Clues.of(Strokes(marks), OBJECT, blank)
         for inside, outside in SAMPLES:
-            answers[prompt, f"{inside} + {outside} points"] = ask(clues.question(inside, outside))
+            central = clues.points(clues.inside, inside), clues.points(clues.outside, outside)
+            answers[prompt, f"{inside} + {outside} points"] = ask(Question(*central))
         for counts in SAMPLES_WITH_ENDS:
             points = (
-                spread_points(pixels, count, clues.spacing, rounds=0) / size
+                farthest_points(pixels, count, clues.spacing) / size
                 for pixels, count in zip((clues.inside, clues.outside), counts, strict=True)
             )
             answers[prompt, "{} + {} points, ends too".format(*counts)] = ask(Question(*points))
@@ -100,12 +102,20 @@ def scores(cases: Iterable[prompts.Case]) -> None:
         table.add(prompt, *ours, max(means.values()), max(means, key=means.__getitem__))
 
 
+def with_further_strokes(strokes: Strokes | Array) -> Iterator[Array]:
+    """The marks with one more short stroke on the object each time, so that none is a repeat."""
+    marks = np.array(strokes)
+    for x, y in CLICKS:
+        marks[y - 1 : y + 2, x - 20 : x + 20] = OBJECT
+        yield marks.copy()
+
+
 def times() -> None:
     """SAM alone is Transformers' own model, without its resizing of picture and mask."""
     photo, strokes = cutline.read_image(sample.PHOTO), sample.strokes()
     network = load_network("tiny", "cpu")
     download = sum(file.stat().st_size for file in model_folder("tiny").glob("*.safetensors")) / 1e6
-    columns = "prepare ms", "further stroke ms", "small object, first ms", "further ms", "MB"
+    columns = "prepare ms", "further stroke ms", "further click ms", "small object ms", "MB"
     table = Table("the demo photo, on the CPU", "method", *columns)
 
     def median_time(work: Callable[..., object], *args: object, **options: object) -> float:
@@ -114,9 +124,10 @@ def times() -> None:
     for method, options in (("auto", {}), ("sam", {"device": "cpu"})):
         cutline.cut(photo.pixels[::8, ::8], method=method, object_points=[(35, 20)], **options)
         scene, preparing = timed(cutline.prepare, photo, method, **options)
-        further = median_time(scene.cut, strokes)
-        small = functools.partial(scene.cut, box=(355, 275, 371, 291))
-        cells = preparing, further, timed(small)[1], median_time(small)
+        further = np.median([timed(scene.cut, marks)[1] for marks in with_further_strokes(strokes)])
+        clicks = [timed(scene.cut, object_points=CLICKS[:n])[1] for n in range(1, len(CLICKS) + 1)]
+        small = timed(scene.cut, box=(355, 275, 371, 291))[1]
+        cells = preparing, float(further), float(np.median(clicks[1:])), small
         table.add(method, *cells, download if method == "sam" else 0)
 
     with torch.inference_mode():

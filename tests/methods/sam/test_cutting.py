@@ -57,6 +57,12 @@ def test_marks_hold_in_any_order_and_thread_and_the_photo_is_encoded_once(scene,
     assert shared_encodings == [1024]
 
 
+def test_a_cut_does_not_depend_on_those_before(scene):
+    clicks = [(145, 70), (80, 140), (200, 165)]
+    *_, last = (scene.cut(object_points=clicks[:count]).mask for count in (1, 2, 3))
+    assert np.array_equal(last, cutline.cut(PHOTO, method="sam", object_points=clicks).mask)
+
+
 def test_several_classes(scene):
     marks = np.zeros(TRUTH.shape, np.uint8)
     marks[72, 120:165], marks[165, 90:150], marks[30:170, 270] = COFFEE, SAUCER, TABLE

@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist
 from cutline import Image, Strokes
 from cutline.methods.sam.clues import Clues
 from cutline.methods.sam.joining import mended, without_backdrop, without_strays
-from cutline.methods.sam.masks import Masks, Question, grid_centres
+from cutline.methods.sam.masks import Masks, grid_centres
 from cutline.methods.sam.picture import picture_of
-from cutline.methods.sam.points import spread_points, thinned
-from cutline.methods.sam.ranking import best_glance, candidates_of
+from cutline.methods.sam.points import central_points, farthest_points, thinned
+from cutline.methods.sam.ranking import best_candidate, candidates_of
 from tests import scenes
 
 
@@ -35,13 +35,30 @@ def test_uneven_logits_are_resampled_as_scipy_does():
 def test_points_lie_on_marks_and_a_far_click_gets_its_own(seed):
     rng = np.random.default_rng(seed)
     pixels = np.vstack([np.argwhere(rng.random((40, 150)) < 0.5), [(400, 300)]]) + 0.5
-    points = spread_points(thinned(pixels, 8), 3, 8)
+    points = central_points(thinned(pixels, 8), 3, 8)
     assert len(points) == 3 and cdist(points, pixels).min(axis=1).max() == 0
     assert [400.5, 300.5] in points.tolist()
 
 
 def test_a_dab_is_one_point():
-    assert spread_points(np.argwhere(np.ones((7, 7))), 3, 8).tolist() == [[3, 3]]
+    assert central_points(np.argwhere(np.ones((7, 7))), 3, 8).tolist() == [[3, 3]]
+
+
+def test_three_points_are_a_stroke_s_middle_and_ends():
+    stroke = np.c_[np.arange(101), np.zeros(101)]
+    assert farthest_points(stroke, 3, 8)[:, 0].tolist() == [50, 0, 100]
+
+
+@pytest.mark.parametrize("side", [64, 500, 4000])
+def test_clicks_are_told_from_strokes_at_any_size(side):
+    def are_clicks(marks):
+        return Clues.of(Strokes(marks), 1, np.zeros((8, 8))).are_clicks
+
+    marks, third = np.zeros((side, side), np.uint8), side // 3
+    marks[third : third + 5, third : third + 5], marks[2 * third, third], marks[3, 3] = 1, 1, 2
+    assert are_clicks(marks)
+    marks[-2] = 2
+    assert not are_clicks(marks)
 
 
 def test_the_mask_that_obeys_the_marks_beats_those_that_sam_prefers():
@@ -53,11 +70,12 @@ def test_the_mask_that_obeys_the_marks_beats_those_that_sam_prefers():
         block((20, 120), (20, 80)),
         block((20, 60), (20, 80)),
     )
-    centres, none = grid_centres(128), np.empty((0, 2))
+    centres = grid_centres(128)
     answer = Masks(
         np.stack([part, spilt, right, -right]), np.r_[0.9, 0.9, 0.6, 0.9], centres, centres
     )
-    assert best_glance(candidates_of(Question(none, none), answer), clues).index == 2
+    candidates = candidates_of(answer)
+    assert best_candidate(candidates, clues.probes, clues) is candidates[2]
 
 
 def test_a_missed_click_brings_its_part_but_a_stroke_that_strays_brings_little():

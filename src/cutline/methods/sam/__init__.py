@@ -1,1 +1,1 @@
-"""The cut with SAM 2 as further evidence. Only `network` and `loading` import PyTorch."""
+"""The cut with SAM 2 as further evidence. PyTorch is imported only when it is used."""

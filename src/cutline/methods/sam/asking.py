@@ -1,19 +1,28 @@
 """Ask SAM for one class's mask: glance at several readings of the marks, then correct the best."""
 
+import functools
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from cutline.kernels.arrays import Array
-from cutline.methods.sam.clues import Clues, box_round, cells_of
-from cutline.methods.sam.masks import Masks, Question
-from cutline.methods.sam.ranking import Candidate, best_correction, best_glance, candidates_of
+from cutline.methods.sam.clues import Clues
+from cutline.methods.sam.masks import NO_POINTS, Masks, Question, box_round, cells_of
+from cutline.methods.sam.ranking import Candidate, best_candidate, candidates_of
 
-# Points of each kind in a question. With more, SAM's masks shrink to the strokes themselves.
-_POINTS = 3
-_MOST_CORRECTIONS = 2
-# A mark is missed where the logit is this far on the wrong side of 0.
-_MISSED = 1.0
+if TYPE_CHECKING:
+    from cutline.methods.sam.network import Embedding, Network
+
+# Points from the strokes in a question. With many more, SAM's masks shrink to the strokes.
+_FEW_POINTS, _MORE_POINTS = 3, 6
+# So many clicks are replayed one by one, and then the rest together.
+_REPLAYED = 2
+# A further mark leaves many questions as they were, so this many answers are kept.
+_KEPT_GLANCES = 32
+# A correction gets up to so many more points of each kind, where logits are this far wrong.
+_MOST_CORRECTIONS, _MISSED = 2, 1.0
 # A mask this many times larger than the default cut's pieces may be the ground that they lie on.
 _MUCH_LARGER = 3.0
 # It takes so many pieces, each with this share of the largest one's area.
@@ -21,65 +30,114 @@ _SEVERAL, _ALIKE = 3, 0.2
 _SAME_THING, _PLAUSIBLE = 0.7, 0.5
 
 
-def chosen_mask(
-    clues: Clues, glance: Callable[[Question], Masks], correct: Callable[[Question, Array], Masks]
-) -> Candidate | None:
-    """`glance` answers a question roughly; `correct` does so in full, from an earlier mask.
-
-    The result is None if the default cut is the better judge.
-    """
-    glances = [each for asked in _questions(clues) for each in candidates_of(asked, glance(asked))]
-    rough = best_glance(glances, clues)
-    if _joins_separate_things(rough, glances, clues):
-        return None
-    question = _correction(clues, rough.on_grid)
-    answers = candidates_of(question, correct(question, rough.on_grid))
-    return best_correction(answers, clues, rough)
+# The rough masks for a question; given an earlier mask too, the one that corrects it.
+Glance = Callable[..., list[Candidate]]
 
 
-def _questions(clues: Clues) -> list[Question]:
-    """One point, which brings out wholes and parts; several; and those in the default cut's box."""
-    one, several = clues.question(1, 0), clues.question(_POINTS, _POINTS)
-    questions = [one] if len(several.points()[0]) == len(one.points()[0]) else [one, several]
+class Sam:
+    """SAM, with one picture encoded."""
+
+    def __init__(self, network: "Network", embedding: "Embedding") -> None:
+        self.decode = functools.partial(network.decode, embedding)
+
+        @functools.lru_cache(_KEPT_GLANCES)
+        def glance(question: Question, earlier: Candidate | None = None) -> list[Candidate]:
+            thinned = embedding.thinned(question.focus())
+            if earlier is None:
+                return candidates_of(network.decode(thinned, question))
+            answer = network.decode(thinned, question, earlier.logits, count=1)
+            return candidates_of(answer, is_replay=True)
+
+        self._glance = glance
+
+    def mask(self, clues: Clues) -> Masks | None:
+        """One class's mask from the whole encoding; None if the default cut is the better judge."""
+        readings = _readings_of_clicks if clues.are_clicks else _readings_of_strokes
+        rough = best_candidate(readings(clues, self._glance), clues.probes, clues)
+        if _joins_separate_things(rough, clues, self._glance):
+            return None
+        return self.decode(_correction(rough, clues), rough.logits, count=1)
+
+
+def _readings_of_strokes(clues: Clues, glance: Glance) -> list[Candidate]:
+    """No point outside is given, since SAM knows such points only as corrections."""
+    few, more = clues.ends(_FEW_POINTS), clues.ends(_MORE_POINTS)
+    # A short stroke gives the same question twice, and the second costs nothing.
+    questions = [Question(points, NO_POINTS, clues.box) for points in (few, more)]
     if clues.box is None:
-        questions.append(
-            Question(several.inside, several.outside, box_round(clues.default_pieces > 0))
-        )
-    return questions
+        questions.append(_in_default_box(few, clues))
+    return [candidate for question in questions for candidate in glance(question)]
 
 
-def _joins_separate_things(rough: Candidate, glances: list[Candidate], clues: Clues) -> bool:
-    """Whether SAM, which looks for one thing, took clicks on a few coins to mean the whole tray.
+def _readings_of_clicks(clues: Clues, glance: Glance) -> list[Candidate]:
+    """The masks for all the clicks at once, and the one for them in their likeliest order.
 
-    Then the default cut has several small pieces, and SAM itself, asked about one click, sees
+    SAM does best when each click corrects its mask for those before. People begin with a box or
+    in the middle of the object, and go on where the mask is most wrong.
+    """
+    inside, outside = (np.unique(p, axis=0) for p in (clues.probes.inside, clues.probes.outside))
+    points = np.vstack([inside, outside])
+    is_inside, made = np.arange(len(points)) < len(inside), np.zeros(len(points), bool)
+
+    def so_far() -> Question:
+        return Question(points[made & is_inside], points[made & ~is_inside], clues.box)
+
+    if clues.box is None:
+        made[glance(Question(inside, outside))[0].depths(inside).argmax()] = True
+    candidates = glance(so_far())
+    for step in range(min(np.count_nonzero(~made), _REPLAYED + 1)):
+        before = best_candidate(candidates, so_far(), clues)
+        errors = np.where(is_inside, -1, 1) * before.depths(points)
+        made[np.where(made, -np.inf, errors).argmax()] = True
+        made |= step == _REPLAYED
+        candidates = glance(so_far()) + glance(so_far(), before)
+    # So many clicks span the object as a stroke does.
+    if clues.box is None and len(inside) >= _FEW_POINTS:
+        return candidates + glance(_in_default_box(inside, clues))
+    return candidates
+
+
+def _in_default_box(inside: Array, clues: Clues) -> Question:
+    return Question(inside, NO_POINTS, box_round(clues.default_pieces > 0))
+
+
+def _correction(rough: Candidate, clues: Clues) -> Question:
+    """Every click; or else the strokes' ends, the marks that the mask misses, and a box.
+
+    The box holds SAM to this reading. Without it, a lone point would get a blend of them all.
+    """
+    if clues.are_clicks and len(clues.probes.points()[0]) > 1:
+        return clues.probes
+
+    def missed(pixels: Array, sign: int) -> Array:
+        logits = rough.logits[cells_of(pixels / clues.size, rough.logits.shape)]
+        return clues.points(pixels[sign * logits < -_MISSED], _MOST_CORRECTIONS)
+
+    ends, more = clues.ends(_FEW_POINTS), missed(clues.inside, 1)
+    is_new = (cdist(more * clues.size, ends * clues.size) > clues.spacing).all(axis=1)
+    extent = rough.mask.copy()
+    extent[cells_of(clues.probes.inside, extent.shape)] = True
+    box = box_round(extent) if clues.box is None else clues.box
+    return Question(np.vstack([ends, more[is_new]]), missed(clues.outside, -1), box)
+
+
+def _joins_separate_things(rough: Candidate, clues: Clues, glance: Glance) -> bool:
+    """Whether SAM, which looks for one thing, took marks on a few coins to mean the whole tray.
+
+    Then the default cut has several small pieces, and SAM itself, asked about one point, sees
     that piece and no whole that holds the others.
     """
-    pieces, (one_point, *_) = clues.default_pieces, glances
+    if clues.box is not None:
+        return False
+    pieces = clues.default_pieces
     areas = np.unique(pieces[pieces > 0], return_counts=True)[1]
-    if clues.box is not None or np.count_nonzero(areas >= _ALIKE * areas.max(initial=0)) < _SEVERAL:
+    if np.count_nonzero(areas >= _ALIKE * areas.max()) < _SEVERAL:
         return False
-    if np.count_nonzero(rough.on_grid > 0) < _MUCH_LARGER * np.count_nonzero(pieces):
+    if np.count_nonzero(rough.mask) < _MUCH_LARGER * areas.sum():
         return False
-    piece = pieces == pieces[cells_of(one_point.question.inside, pieces.shape)]
+    point = clues.probes.inside[:1]
+    piece = pieces == pieces[cells_of(point, pieces.shape)]
     others = (pieces > 0) & ~piece
-    masks = [
-        each.on_grid > 0
-        for each in glances
-        if each.question is one_point.question and each.answer.quality[each.index] > _PLAUSIBLE
-    ]
+    masks = [each.mask for each in glance(Question(point, NO_POINTS)) if each.quality > _PLAUSIBLE]
     sees_piece = any((mask & piece).sum() > _SAME_THING * (mask | piece).sum() for mask in masks)
     return sees_piece and not any(mask[others].mean() > _SAME_THING for mask in masks)
-
-
-def _correction(clues: Clues, logits: Array) -> Question:
-    """The usual points, and some more on the marks that these logits miss."""
-    usual, points = clues.question(_POINTS, _POINTS), []
-    for pixels, given, sign in (
-        (clues.inside, usual.inside, 1),
-        (clues.outside, usual.outside, -1),
-    ):
-        missed = sign * logits[cells_of(pixels / clues.size, logits.shape)] < -_MISSED
-        more = clues.points(pixels[missed], _MOST_CORRECTIONS)
-        gaps = np.linalg.norm((more[:, None] - given) * clues.size, axis=2)
-        points.append(np.vstack([given, more[(gaps > clues.spacing).all(axis=1)]]))
-    return Question(points[0], points[1], usual.box)

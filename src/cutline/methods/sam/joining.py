@@ -9,7 +9,7 @@ from cutline.kernels.arrays import Array
 from cutline.methods.auto.cut.logits import IMPOSSIBLE
 from cutline.methods.auto.cut.outline_band import PixelData, outline_band
 from cutline.methods.auto.cut.terms import hard_constraints, pairwise_terms, unary_terms
-from cutline.methods.sam.points import distances_to_outline
+from cutline.methods.sam.points import outline_points, places
 from cutline.solvers.binary_cut import BinaryProblem
 
 # The default cut's margins count this much beside SAM's logits, and no further than this from 0.
@@ -37,7 +37,7 @@ def joined_margins(
 ) -> Array:
     """float32 (H, W): one class against the rest, from SAM's logits and the default's margins."""
     margins = sam + _DEFAULT_WEIGHT * default.clip(-_DEFAULT_LIMIT, _DEFAULT_LIMIT)
-    is_own = strokes.marks.ravel()[strokes.marked] == class_id
+    is_own = strokes.ids == class_id
     own, others = strokes.marked[is_own], strokes.marked[~is_own]
     # The default rules a class out across no-data, and a box rules the object out beyond it.
     margins[default < IMPOSSIBLE / 4] = IMPOSSIBLE
@@ -98,10 +98,10 @@ def mended(margins: Array, default: Array, marked: Array) -> Array:
     is_marked[disputed.ravel()[missed]] = True
     pixels = np.flatnonzero(is_marked[disputed])
 
-    points = _places(missed[:: len(missed) // _MOST_MISSED + 1], mask)
-    reaches = _REACH * distances_to_outline(points, mask)
+    points = places(missed[:: len(missed) // _MOST_MISSED + 1], mask.shape)
+    reaches = _REACH * KDTree(outline_points(mask), balanced_tree=False).query(points)[0]
     distances, nearest = KDTree(points).query(
-        _places(pixels, mask), distance_upper_bound=reaches.max()
+        places(pixels, mask.shape), distance_upper_bound=reaches.max()
     )
     reached = pixels[distances < np.r_[reaches, 0][nearest]]
     margins = margins.copy()
@@ -153,7 +153,3 @@ def without_strays(margins: Array, marked: Array) -> Array:
         stray &= areas <= _SPECK * areas.max()
     stray[0] = False
     return np.where(stray[pieces], np.float32(-_MENDED), margins)
-
-
-def _places(pixels: Array, like: Array) -> Array:
-    return np.column_stack(np.divmod(pixels, like.shape[1])[::-1]) + 0.5

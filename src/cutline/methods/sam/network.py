@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from cutline.kernels.arrays import Array
+from cutline.methods.sam.attention import Transformer
 from cutline.methods.sam.masks import (
     FULL_SIDE,
     LOGITS_A_TOKEN,
@@ -30,36 +32,70 @@ _QUALITY_TOKEN, _FIRST_MASK_TOKEN = 1, 2
 _LARGEST_LOGIT = 32.0
 # A glance uses about this many rows and columns of tokens.
 _GLANCE_GRID = 32
+# Away from outlines, one logit this far from 0 stands for all 16 of its token.
+_SURE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """An encoded picture. Each tensor is (rows, columns, ...), by token.
+    """An encoded picture, or some of its rows and columns of tokens.
 
-    tokens: 256 features. positions: 256 sines and cosines of where the token lies.
-    middle, fine: the features of its 2 × 2 and 2 × 2 × 2 × 2 parts, which sharpen a mask.
+    tokens: (rows, columns, 256) features. positions: as many sines and cosines of where each lies.
+    first: (384, rows, columns), their projections in the decoder's first layer.
+    middle, fine: (rows, columns, 4, 64) and (rows, columns, 4, 4, 32), the features of a token's
+    quarters and of theirs, which sharpen a mask.
+    grid: the whole picture's side in tokens. used: which of its rows and columns these are.
     """
 
-    tokens: torch.Tensor
-    positions: torch.Tensor
-    middle: torch.Tensor
-    fine: torch.Tensor
+    tokens: Tensor
+    positions: Tensor
+    first: Tensor
+    middle: Tensor
+    fine: Tensor
+    grid: int
+    used: tuple[slice, slice] = slice(None), slice(None)
 
-    @property
-    def mask_side(self) -> int:
-        return LOGITS_A_TOKEN * len(self.tokens)
+    def thinned(self, point: Array) -> "Embedding":
+        """Every other row and column, for rough answers at a quarter of the work.
+
+        The token under the (x, y) `point` is kept, or a small thing there might go unseen.
+        """
+        stride = max(round(self.grid / _GLANCE_GRID), 1)
+        rows, columns = (slice(int(at * self.grid) % stride, None, stride) for at in point[::-1])
+        return Embedding(
+            self.tokens[rows, columns].contiguous(),
+            self.positions[rows, columns].contiguous(),
+            self.first[:, rows, columns].contiguous(),
+            self.middle[rows, columns],
+            self.fine[rows, columns],
+            self.grid,
+            (rows, columns),
+        )
 
 
 class Network:
-    """Runs the layers of a `transformers.Sam2Model`.
+    """Runs the weights of a `transformers.Sam2Model`.
 
     That class's own `forward` holds back one of the four masks, takes one picture size only, and
-    spends half its time on positions and on changes of memory layout, for every prompt.
+    does for every prompt much that is needed once, or not at all.
     """
 
+    @torch.inference_mode()
     def __init__(self, model: Any) -> None:
-        self.model = model
-        self.device = model.device
+        self.model, self.device = model, model.device
+        self._prompts, self._decoder = model.prompt_encoder, model.mask_decoder
+        self._transformer = Transformer(self._decoder.transformer)
+        # An earlier mask adds to each token a mix of a few vectors. The last of them is always
+        # added, and takes back the one that stands for no mask.
+        mixer = self._prompts.mask_embed.conv3
+        always = mixer.bias - self._prompts.no_mask_embed.weight
+        self._hint_vectors = torch.cat([mixer.weight.flatten(1).T, always])
+        self._hint_projections = self._transformer.first_weights() @ self._hint_vectors.T
+        # A 2 × 2 transposed convolution of stride 2 is a product for each quarter: (in, 4, out).
+        self._to_middle, self._to_fine = (
+            layer.weight.flatten(2).mT.contiguous()
+            for layer in (self._decoder.upscale_conv1, self._decoder.upscale_conv2)
+        )
 
     @torch.inference_mode()
     def encode(self, picture: Array, side: int) -> Embedding:
@@ -68,89 +104,105 @@ class Network:
         pixels = functional.interpolate(pixels, (side, side), mode="bilinear", antialias=True)
         pixels = ((pixels - _MEAN) / _DEVIATION).to(self.device)
         fine, middle, coarse = self.model.vision_encoder(pixels).fpn_hidden_states
-        decoder = self.model.mask_decoder
-        fine, middle = decoder.conv_s0(fine), decoder.conv_s1(middle)
-
+        fine, middle = self._decoder.conv_s0(fine), self._decoder.conv_s1(middle)
         grid = side // PIXELS_A_TOKEN
-        centres = (torch.arange(grid, device=self.device) + 0.5) / (FULL_SIDE // PIXELS_A_TOKEN)
-        places = torch.stack(torch.meshgrid(centres, centres, indexing="xy"), dim=-1)
-        return Embedding(
-            (coarse[0].permute(1, 2, 0) + self.model.no_memory_embedding).contiguous(),
-            self.model.shared_image_embedding(places),
-            middle.reshape(-1, grid, 2, grid, 2).permute(1, 3, 2, 4, 0).contiguous(),
-            fine.reshape(-1, grid, 2, 2, grid, 2, 2).permute(1, 4, 2, 5, 3, 6, 0).contiguous(),
+        return self._embedding(
+            coarse[0].permute(1, 2, 0) + self.model.no_memory_embedding,
+            middle.reshape(-1, grid, 2, grid, 2).permute(1, 3, 2, 4, 0),
+            fine.reshape(-1, grid, 2, 2, grid, 2, 2).permute(1, 4, 2, 5, 3, 6, 0),
         )
 
-    def glance(self, embedding: Embedding, question: Question) -> Masks:
-        """A rough answer from every other row and column of tokens, for a quarter of the work."""
-        grid = len(embedding.tokens)
-        stride = max(round(grid / _GLANCE_GRID), 1)
-        # The token under the first point is kept, or a small thing there might go unseen.
-        x, y = question.inside[0] if len(question.inside) else question.points()[0][:2].mean(axis=0)
-        rows, columns = (slice(int(place * grid) % stride, None, stride) for place in (y, x))
-        return self.decode(embedding, question, used=(rows, columns))
+    def _embedding(self, tokens: Tensor, middle: Tensor, fine: Tensor) -> Embedding:
+        """All the decoder's work that no prompt changes."""
+        grid = len(tokens)
+        centres = (torch.arange(grid, device=self.device) + 0.5) / (FULL_SIDE // PIXELS_A_TOKEN)
+        places = torch.stack(torch.meshgrid(centres, centres, indexing="xy"), dim=-1)
+        positions = self.model.shared_image_embedding(places)
+        tokens = (tokens + self._prompts.no_mask_embed.weight).contiguous()
+        first = self._transformer.first_projections(tokens.flatten(0, 1), positions.flatten(0, 1))
+        return Embedding(
+            tokens,
+            positions,
+            first.unflatten(1, (grid, grid)),
+            middle.reshape(grid, grid, 4, -1) + self._decoder.upscale_conv1.bias,
+            fine.reshape(grid, grid, 4, 4, -1) + self._decoder.upscale_conv2.bias,
+            grid,
+        )
 
     @torch.inference_mode()
     def decode(
-        self,
-        embedding: Embedding,
-        question: Question,
-        earlier: Array | None = None,
-        used: tuple[slice, slice] = (slice(None), slice(None)),
+        self, embedding: Embedding, question: Question, earlier: Array | None = None, count: int = 4
     ) -> Masks:
-        """Answer one question.
+        """The first `count` masks that answer a question, over the embedding's tokens.
 
         earlier: the logits of a mask to correct, on an even grid of any size.
-        used: the rows and columns of tokens to use. The logits cover only their blocks.
         """
-        prompts, decoder = self.model.prompt_encoder, self.model.mask_decoder
-        if earlier is None:
-            hint = prompts.no_mask_embed.weight
-        else:
-            logits = self._tensor(earlier).clamp(-_LARGEST_LOGIT, _LARGEST_LOGIT)
-            logits = functional.interpolate(
-                logits[None, None], embedding.mask_side, mode="bilinear"
-            )
-            hint = prompts.mask_embed(logits)[0].permute(1, 2, 0)[used]
-        side = PIXELS_A_TOKEN * len(embedding.tokens)
-        points, kinds = question.points()
-        # The prompt encoder adds half a pixel.
-        places = self._tensor(points * side - 0.5)[None, None]
-        prompt = prompts(places, self._tensor(kinds, np.int64)[None, None], None, None)[0][0, 0]
-        own = decoder.obj_score_token, decoder.iou_token, decoder.mask_tokens
-        queries = torch.cat([*(token.weight for token in own), prompt])
-
-        tokens = (embedding.tokens[used] + hint).contiguous()
-        positions = embedding.positions[used].contiguous()
-        answers, attended = decoder.transformer(
-            point_embeddings=queries[None, None],
-            image_embeddings=tokens.permute(2, 0, 1)[None],
-            image_positional_embeddings=positions.permute(2, 0, 1)[None],
-            attention_similarity=None,
-        )
-        answers, features = answers[0, 0], attended.reshape(tokens.shape)
-        features = _doubled(features, decoder.upscale_conv1).add_(embedding.middle[used])
-        norm = decoder.upscale_layer_norm
-        features = functional.layer_norm(
-            features, norm.normalized_shape, norm.weight, norm.bias, norm.eps
-        )
-        features = _doubled(functional.gelu(features), decoder.upscale_conv2)
-        features = functional.gelu(features.add_(embedding.fine[used]))
-        heads = enumerate(decoder.output_hypernetworks_mlps, _FIRST_MASK_TOKEN)
-        logits = features @ torch.stack([head(answers[token]) for token, head in heads], dim=1)
-
-        centres = grid_centres(embedding.mask_side).reshape(-1, LOGITS_A_TOKEN)
-        rows, columns = (centres[lines].ravel() for lines in used)
-        logits = logits.permute(6, 0, 2, 4, 1, 3, 5).reshape(-1, len(rows), len(columns))
-        quality = decoder.iou_prediction_head(answers[_QUALITY_TOKEN])
+        image, first = embedding.tokens.flatten(0, 1), embedding.first.flatten(1)
+        if earlier is not None:
+            hint = self._hint(earlier, embedding)
+            image = torch.addmm(image, hint, self._hint_vectors)
+            first = torch.addmm(first, self._hint_projections, hint.T)
+        prompt, positions = self._prompt(question, embedding), embedding.positions.flatten(0, 1)
+        read = slice(_QUALITY_TOKEN, _FIRST_MASK_TOKEN + count)
+        (judge, *drawers), image = self._transformer(prompt, image, positions, first, read)
+        heads = zip(self._decoder.output_hypernetworks_mlps, drawers, strict=False)
+        classifiers = torch.stack([head(token) for head, token in heads], dim=1)
+        logits = self._logits(image.view_as(embedding.tokens), embedding, classifiers)
+        quality = self._decoder.iou_prediction_head(judge)[:count]
+        centres = grid_centres(LOGITS_A_TOKEN * embedding.grid).reshape(-1, LOGITS_A_TOKEN)
+        rows, columns = (centres[lines].ravel() for lines in embedding.used)
         return Masks(logits.cpu().numpy(), quality.cpu().numpy(), rows, columns)
 
-    def _tensor(self, values: Array, dtype: type = np.float32) -> torch.Tensor:
+    def _prompt(self, question: Question, embedding: Embedding) -> Tensor:
+        points, kinds = question.points()
+        # The prompt encoder adds half a pixel.
+        places = self._tensor(points * PIXELS_A_TOKEN * embedding.grid - 0.5)[None, None]
+        asked, _ = self._prompts(places, self._tensor(kinds, np.int64)[None, None], None, None)
+        own = self._decoder.obj_score_token, self._decoder.iou_token, self._decoder.mask_tokens
+        return torch.cat([*(token.weight for token in own), asked[0, 0]])
+
+    def _hint(self, earlier: Array, embedding: Embedding) -> Tensor:
+        """For each token, how much of each of `_hint_vectors` an earlier mask adds."""
+        grid, layers = embedding.grid, self._prompts.mask_embed
+        logits = self._tensor(earlier).clamp(-_LARGEST_LOGIT, _LARGEST_LOGIT)[None, None]
+        logits = functional.interpolate(logits, LOGITS_A_TOKEN * grid, mode="bilinear")
+        # Each 2 × 2 convolution of stride 2 is a product with the features of four quarters.
+        features = logits.view(grid, 2, 2, grid, 2, 2).permute(0, 3, 1, 4, 2, 5)[embedding.used]
+        for layer, norm in ((layers.conv1, layers.layer_norm1), (layers.conv2, layers.layer_norm2)):
+            weights = layer.weight.permute(0, 2, 3, 1).flatten(1)
+            features = functional.linear(
+                features.reshape(-1, weights.shape[1]), weights, layer.bias
+            )
+            features = _activated(features, norm)
+        return functional.pad(features, (0, 1), value=1)
+
+    def _logits(self, image: Tensor, embedding: Embedding, classifiers: Tensor) -> Tensor:
+        """(masks, H, W). Each token gets one logit, and only those in doubt get all 16."""
+
+        def upscaled(tokens: Any, quarters: slice, parts: slice) -> Tensor:
+            middle = torch.tensordot(image[tokens], self._to_middle[:, quarters], 1)
+            middle += embedding.middle[:, :, quarters][tokens]
+            middle = _activated(middle, self._decoder.upscale_layer_norm)
+            fine = torch.tensordot(middle, self._to_fine[:, parts], 1)
+            fine += embedding.fine[:, :, quarters, parts][tokens]
+            return functional.gelu(fine) @ classifiers
+
+        # The last part of the first quarter touches the token's centre.
+        central = upscaled(..., slice(0, 1), slice(3, 4))
+        by_mask = central[:, :, 0, 0].permute(2, 0, 1)
+        highest, lowest = (s * functional.max_pool2d(s * by_mask, 3, 1, 1) for s in (1, -1))
+        in_doubt = (((highest > 0) & (lowest < 0)) | (by_mask.abs() < _SURE)).any(dim=0)
+        logits, doubtful = central.repeat(1, 1, 4, 4, 1), torch.where(in_doubt)
+        logits[doubtful] = upscaled(doubtful, slice(None), slice(None))
+        rows, columns = in_doubt.shape
+        logits = logits.view(rows, columns, 2, 2, 2, 2, -1).permute(6, 0, 2, 4, 1, 3, 5)
+        return logits.reshape(-1, LOGITS_A_TOKEN * rows, LOGITS_A_TOKEN * columns)
+
+    def _tensor(self, values: Array, dtype: type = np.float32) -> Tensor:
         return torch.from_numpy(np.array(values, dtype)).to(self.device)
 
 
-def _doubled(features: torch.Tensor, layer: Any) -> torch.Tensor:
-    """A 2 × 2 transposed convolution of stride 2, as one product: (..., C) to (..., 2, 2, C')."""
-    weights = layer.weight.permute(0, 2, 3, 1).flatten(1)
-    doubled = torch.addmm(layer.bias.repeat(4), features.flatten(0, -2), weights)
-    return doubled.view(*features.shape[:-1], 2, 2, -1)
+def _activated(features: Tensor, norm: Any) -> Tensor:
+    """A layer norm over the last axis, and then GELU."""
+    shape = norm.normalized_shape
+    return functional.gelu(functional.layer_norm(features, shape, norm.weight, norm.bias, norm.eps))

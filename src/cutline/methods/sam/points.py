@@ -1,53 +1,66 @@
 """Sum up marked pixels in a few points, since SAM takes points and no strokes."""
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from cutline.kernels.arrays import Array
 
 _MOST_PIXELS = 1500
+_ROUNDS = 2
 
 
 def thinned(pixels: Array, spacing: float) -> Array:
-    """At most a few thousand of the (n, 2) pixels, among which a lone click is never lost."""
+    """Fewer of the (n, 2) pixels if they are many. A lone click is never lost."""
     if len(pixels) <= _MOST_PIXELS:
         return pixels
     cells = (pixels // (spacing / 4)).astype(np.int64)
     return pixels[np.unique(cells[:, 1] * 2**32 + cells[:, 0], return_index=True)[1]]
 
 
-def spread_points(pixels: Array, most: int, spacing: float, rounds: int = 3) -> Array:
-    """Up to `most` of the (n, 2) pixels, each in the middle of its own stretch of the marks.
+def farthest_points(pixels: Array, most: int, spacing: float) -> Array:
+    """Up to `most` of the (n, 2) pixels: the most central, and then the ends of the strokes.
 
     Pixels within `spacing` of a point need no other, so a click with a wide brush is one point.
-    This is k-means from farthest points. With no `rounds` they stay at the ends of strokes, which
-    are the parts likeliest to stray over an outline.
     """
     if not (len(pixels) and most):
-        return np.empty((0, 2))
-    centres = [pixels[_squared_distances(pixels, pixels.mean(axis=0)[None]).argmin()]]
-    gaps = _squared_distances(pixels, centres[0][None])[:, 0]
-    while len(centres) < most and gaps.max() > spacing**2:
-        centres.append(pixels[gaps.argmax()])
-        gaps = np.minimum(gaps, _squared_distances(pixels, centres[-1][None])[:, 0])
-    points = np.array(centres)
-    for _ in range(rounds):
-        nearest = _squared_distances(pixels, points).argmin(axis=1)
-        for index in range(len(points)):
-            members = pixels[nearest == index]
-            middle = members.mean(axis=0)[None]
-            points[index] = members[_squared_distances(members, middle).argmin()]
+        return pixels[:0]
+    chosen = [cdist(pixels.mean(axis=0)[None], pixels).argmin()]
+    gaps = cdist(pixels[chosen], pixels)[0]
+    while len(chosen) < most and gaps.max() > spacing:
+        chosen.append(gaps.argmax())
+        gaps = np.minimum(gaps, cdist(pixels[chosen[-1:]], pixels)[0])
+    return pixels[chosen]
+
+
+def central_points(pixels: Array, most: int, spacing: float) -> Array:
+    """As many points, each moved to the middle of its own stretch of the marks by k-means."""
+    points = farthest_points(pixels, most, spacing)
+    for _ in range(_ROUNDS if len(points) else 0):
+        nearest = cdist(pixels, points, "sqeuclidean").argmin(axis=1)
+        members = nearest == np.arange(len(points))[:, None]
+        middles = members @ pixels / members.sum(axis=1, keepdims=True)
+        gaps = np.where(members, cdist(middles, pixels, "sqeuclidean"), np.inf)
+        points = pixels[gaps.argmin(axis=1)]
     return points
 
 
-def distances_to_outline(points: Array, mask: Array) -> Array:
-    """How far each (x, y) is from the mask's outline, in pixels; infinite if it has none."""
+def count_marks(pixels: Array, spacing: float) -> int:
+    """How many separate strokes and clicks the (n, 2) pixels make."""
+    cells = (pixels // (spacing / 3)).astype(int)
+    marked = np.zeros(cells.max(axis=0, initial=0) + 1, bool)
+    marked[tuple(cells.T)] = True
+    return ndimage.label(marked, np.ones((3, 3)))[1]
+
+
+def outline_points(mask: Array) -> Array:
+    """The (x, y) of each pixel that differs from the one above it or to its left."""
     on_outline = np.zeros(mask.shape, bool)
     on_outline[1:] = mask[1:] != mask[:-1]
     on_outline[:, 1:] |= mask[:, 1:] != mask[:, :-1]
-    y, x = np.divmod(np.flatnonzero(on_outline), mask.shape[1])
-    return KDTree(np.c_[x, y] + 0.25, balanced_tree=False).query(points)[0]
+    return places(np.flatnonzero(on_outline), mask.shape) - 0.25
 
 
-def _squared_distances(first: Array, second: Array) -> Array:
-    return (first[:, :1] - second[:, 0]) ** 2 + (first[:, 1:] - second[:, 1]) ** 2
+def places(flat_indices: Array, shape: tuple[int, ...]) -> Array:
+    """The (x, y) centres of these pixels."""
+    return np.column_stack(np.divmod(flat_indices, shape[1])[::-1]) + 0.5

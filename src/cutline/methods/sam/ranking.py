@@ -1,117 +1,146 @@
-"""Choose among SAM's masks, by its own confidence, the user's marks and the default cut."""
+"""Choose among SAM's masks, by its own confidence, their shapes, the marks and the default cut."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.spatial.distance import cdist
 
 from cutline.kernels.arrays import Array
-from cutline.methods.sam.clues import GRID, Clues, box_round, cells_of
-from cutline.methods.sam.masks import Masks, Question
-from cutline.methods.sam.points import distances_to_outline
-
-# What each sign of a good mask adds to its score. These were set by trial, starting from
-# a logistic ranking of SAM's masks for objects of Qu et al. and COCO.
-_QUALITY, _STABILITY, _CONSENSUS = 3.0, 4.5, 3.0
-_LIKE_DEFAULT, _COVERS_DEFAULT, _FILLS_BOX = 1.5, 1.0, 1.0
-_MEAN_MISS, _WORST_MISS, _GUESSED_BOX = -2.0, -3.0, -2.5
-_BESIDE_CLICKS, _LOG_AREA = 2.0, 1.5
-# SAM was trained to give its corrections in the first of its four masks.
-_FIRST_GLANCE, _FIRST_CORRECTION = 0.4, 2.0
+from cutline.methods.sam.clues import Clues
+from cutline.methods.sam.masks import GRID, Masks, Question, box_round, cells_of
+from cutline.methods.sam.points import outline_points
 
 # A mark this many cells on the wrong side of the outline is half a miss.
-_HALF_MISS = 3.0
-# Up to this many probes outside are taken for clicks; one this many cells away is half beside.
-_FEW_CLICKS, _HALF_BESIDE = 4, 2.0
-# With this many probes inside, the default cut has enough marks to be trusted.
-_AMPLE_PROBES = 8
+_NEAR = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """One of the four masks that answer a question."""
+    """A rough mask: its (GRID, GRID) logits, and the IoU that SAM expects of it."""
 
-    question: Question
-    answer: Masks
-    index: int
-
-    def logits(self, shape: tuple[int, int]) -> Array:
-        return self.answer.resampled(shape, self.index)
+    logits: Array
+    quality: float
+    is_replay: bool = False  # whether it corrects the mask for fewer clicks
 
     @cached_property
-    def on_grid(self) -> Array:
-        return self.logits((GRID, GRID))
+    def mask(self) -> Array:
+        return self.logits > 0
+
+    @cached_property
+    def outline(self) -> Array:
+        return outline_points(self.mask)
+
+    def depths(self, points: Array) -> Array:
+        """How many cells inside the mask each point lies; negative if it is outside."""
+        distances = cdist(points * GRID, self.outline).min(axis=1, initial=GRID)
+        return np.where(self.mask[cells_of(points, self.mask.shape)], distances, -distances)
 
 
-def candidates_of(question: Question, answer: Masks) -> list[Candidate]:
-    return [Candidate(question, answer, index) for index in range(len(answer.quality))]
+def candidates_of(answer: Masks, is_replay: bool = False) -> list[Candidate]:
+    masks = zip(answer.resampled((GRID, GRID)), answer.quality, strict=True)
+    return [Candidate(logits, quality, is_replay) for logits, quality in masks]
 
 
-def best_glance(candidates: list[Candidate], clues: Clues) -> Candidate:
-    return _best(candidates, clues, [] if _is_fenced(clues) else candidates, _FIRST_GLANCE)
+class Signs(NamedTuple):
+    """The signs of a good or a bad mask; or else what each adds to its score."""
+
+    quality: float = 0
+    stability: float = 0  # near 1 if few logits are near 0
+    log_area: float = 0
+    raggedness: float = 0  # the log of the outline's length over the root of the area
+    # The worst miss, from 0 to 1 by its distance from the outline, plus the share of marks missed.
+    missed_inside: float = 0
+    missed_outside: float = 0
+    # The mean log of the distance from the outline to the marks; of those inside, that it holds.
+    room_inside: float = 0
+    room_outside: float = 0
+    farthest_outside: float = 0  # the log of the greatest such distance
+    like_default: float = 0  # IoU with the default cut
+    fills_box: float = 0  # IoU of its own box with the user's
+    is_replay: float = 0
 
 
-def best_correction(candidates: list[Candidate], clues: Clues, glance: Candidate) -> Candidate:
-    return _best(candidates, clues, [glance], _FIRST_CORRECTION)
+# These are rounded from softmax rankings that were fitted for the highest IoU on objects of
+# Qu et al. and COCO. The default cut knows those photos, so its weight was lowered.
+_ONE_CLICK = Signs(quality=7.5, stability=6, log_area=3, raggedness=-6)
+_BOX = Signs(quality=3.7, stability=6, raggedness=-5.3, like_default=3, fills_box=6)
+# A click outside usually trims a mask that was nearly right, and so lies by its outline.
+_CLICKS = Signs(
+    quality=1.7,
+    stability=3,
+    raggedness=-4.3,
+    missed_inside=-1,
+    missed_outside=-1,
+    room_inside=2.8,
+    farthest_outside=-3.5,
+    fills_box=6,
+    is_replay=4.2,
+)
+_STROKES = Signs(
+    quality=2.8,
+    stability=6.5,
+    raggedness=-2.4,
+    missed_inside=-2.7,
+    missed_outside=-6.3,
+    room_inside=4.2,
+    room_outside=-4,
+    like_default=2,
+    fills_box=6,
+)
+# People mean the whole thing that lies between their strokes, not the part under one.
+_STROKES_ON_BOTH_SIDES = _STROKES._replace(log_area=1.3)
 
 
-def _is_fenced(clues: Clues) -> bool:
-    """Whether strokes outside bound the object. People then mean the whole thing between them.
-
-    Most of SAM's masks for a short stroke are of a part, so their agreement counts for nothing.
-    """
-    return clues.box is None and len(clues.probes[1]) > _FEW_CLICKS
+def best_candidate(candidates: list[Candidate], marks: Question, clues: Clues) -> Candidate:
+    """The best mask for `marks`, which are the clues' probes or the first few of them."""
+    weights = _weights(marks, clues.are_clicks)
+    return max(candidates, key=lambda each: np.dot(weights, _signs(each, marks, clues.default)))
 
 
-def _best(
-    candidates: list[Candidate], clues: Clues, peers: list[Candidate], first_bonus: float
-) -> Candidate:
-    """The candidate of the highest score. One that overlaps its `peers` well is likelier."""
-    masks, others = (
-        np.array([each.on_grid.ravel() > 0 for each in group], np.float32).reshape(-1, GRID**2)
-        for group in (candidates, peers)
+def _weights(marks: Question, are_clicks: bool) -> Signs:
+    count = len(marks.inside) + len(marks.outside)
+    if count == 0:
+        return _BOX
+    if are_clicks:
+        return _ONE_CLICK if count == 1 and marks.box is None else _CLICKS
+    return _STROKES_ON_BOTH_SIDES if len(marks.outside) else _STROKES
+
+
+def _signs(candidate: Candidate, marks: Question, default: Array) -> Signs:
+    logits, mask = candidate.logits, candidate.mask
+    inside, outside = candidate.depths(marks.inside), -candidate.depths(marks.outside)
+    # The added cells keep the logs of a speck moderate.
+    area, length = np.count_nonzero(mask) + 10, len(candidate.outline) + 12
+    return Signs(
+        quality=candidate.quality,
+        stability=_share(logits > 1, logits > -1),
+        log_area=np.log(area),
+        raggedness=np.log(length / np.sqrt(area)),
+        missed_inside=_missed(inside),
+        missed_outside=_missed(outside),
+        room_inside=_room(inside[inside > 0]),
+        room_outside=_room(np.abs(outside)),
+        farthest_outside=np.log1p(np.abs(outside).max(initial=0) / _NEAR),
+        like_default=_share(mask & default, mask | default),
+        fills_box=0 if marks.box is None else _box_overlap(box_round(mask), marks.box),
+        is_replay=candidate.is_replay,
     )
-    shared = masks @ others.T
-    overlaps = shared / (masks.sum(axis=1)[:, None] + others.sum(axis=1) - shared).clip(1)
-    default = expit(clues.default)
-    scores = np.array([_score(candidate, clues, default) for candidate in candidates])
-    scores += [first_bonus * (candidate.index == 0) for candidate in candidates]
-    return candidates[
-        int(np.argmax(scores + _CONSENSUS * overlaps.sum(axis=1) / max(len(peers), 1)))
-    ]
 
 
-def _score(candidate: Candidate, clues: Clues, default: Array) -> float:
-    logits = candidate.on_grid
-    mask = logits > 0
-    stability = np.count_nonzero(logits > 1) / max(int((logits > -1).sum()), 1)
-    score = _QUALITY * candidate.answer.quality[candidate.index] + _STABILITY * stability
+def _missed(margins: Array) -> float:
+    """`margins` are the marks' distances from the outline, and negative on its wrong side."""
+    worst = margins.min(initial=0) ** 2
+    return worst / (worst + _NEAR**2) + np.count_nonzero(margins < 0) / max(len(margins), 1)
 
-    for probes, belongs_inside in zip(clues.probes, (True, False), strict=True):
-        missed = probes[mask[cells_of(probes, mask.shape)] != belongs_inside]
-        if len(missed):
-            misses = 1 - 1 / (1 + (distances_to_outline(missed * GRID, mask) / _HALF_MISS) ** 2)
-            score += _MEAN_MISS * misses.sum() / len(probes) + _WORST_MISS * misses.max()
 
-    # A click outside usually trims a mask that was nearly right, and so lies by its outline.
-    # Without this, a petal would do as well as the flower whose rim the click was to mend.
-    if 0 < len(clicks := clues.probes[1]) <= _FEW_CLICKS:
-        distances = distances_to_outline(clicks * GRID, mask)
-        score += _BESIDE_CLICKS * np.mean(1 / (1 + (distances / _HALF_BESIDE) ** 2))
+def _room(distances: Array) -> float:
+    return np.log1p(distances / _NEAR).sum() / max(len(distances), 1)
 
-    if _is_fenced(clues):
-        score += _LOG_AREA * np.log(np.count_nonzero(mask) + 10)
 
-    trust = min(len(clues.probes[0]) / _AMPLE_PROBES, 1)
-    shared, default_area = default[mask].sum(), max(default.sum(), 1)
-    score += _LIKE_DEFAULT * trust * shared / (mask.sum() + default_area - shared)
-    score += _COVERS_DEFAULT * shared / default_area
-    if clues.box is not None:
-        score += _FILLS_BOX * _box_overlap(box_round(mask), clues.box)
-    elif candidate.question.box is not None:
-        score += _GUESSED_BOX * (1 - trust)
-    return float(score)
+def _share(part: Array, whole: Array) -> float:
+    return int(np.count_nonzero(part)) / max(int(np.count_nonzero(whole)), 1)
 
 
 def _box_overlap(first: Array, second: Array) -> float:

@@ -16,7 +16,7 @@ from cutline.methods.auto.cut.detail import cut_in_detail
 from cutline.methods.auto.cut.logits import margin_over_rivals, obeying_marks
 from cutline.methods.auto.cut.recipe import PreparedImage
 from cutline.methods.prompts import Cutter
-from cutline.methods.sam.asking import chosen_mask
+from cutline.methods.sam.asking import Sam
 from cutline.methods.sam.clues import Clues
 from cutline.methods.sam.joining import contested_margins, joined_margins, outlined
 from cutline.methods.sam.masks import FULL_SIDE
@@ -57,10 +57,10 @@ class View:
     """An image, or a close-up of one, made ready for both SAM and the default cut."""
 
     def __init__(self, image: Image, network: "Network", largest_side: int) -> None:
-        self.network, self.default = network, PreparedImage(image)
+        self.default = PreparedImage(image)
         self.reduction = self.default.reduction
         self.side = side_for(image, largest_side)
-        self.embedding = network.encode(picture_of(image, self.side), self.side)
+        self.sam = Sam(network, network.encode(picture_of(image, self.side), self.side))
         self._close_up = functools.lru_cache(4)(
             lambda box: View(image.crop(*window_of(box)), network, _CLOSE_UP_SIDE)
         )
@@ -94,14 +94,12 @@ class View:
         """Labels at the working size."""
         marks, logits = self.default.logits(strokes)
         small, paint = self.reduction.shrink_strokes(strokes), self.default.superpixels.paint
-        glance = functools.partial(self.network.glance, self.embedding)
-        correct = functools.partial(self.network.decode, self.embedding)
         margins = {}
         for index, prompt in marks.prompts().items():
             class_id = int(marks.classes[index])
             default = paint(obeying_marks(margin_over_rivals(logits, index), prompt))
-            mask = chosen_mask(Clues.of(strokes, class_id, default), glance, correct)
-            sam = default if mask is None else mask.logits(default.shape)
+            mask = self.sam.mask(Clues.of(strokes, class_id, default))
+            sam = default if mask is None else mask.resampled(default.shape, 0)
             margins[class_id] = joined_margins(
                 sam, default, self.default.pixel_data, small, class_id
             )
