@@ -95,7 +95,7 @@ def command(path: Path, settings: Path) -> Iterator[tuple[str, int]]:
             found = (match for line in process.stdout if (match := re.search(r"http://\S+", line)))
             yield next(found)[0], process.pid
         finally:
-            process.terminate()
+            process.kill()
 
 
 def peak_megabytes(process: int) -> float:

@@ -1,7 +1,9 @@
 """Put the annotator's routes and page behind the guard, and serve them on loopback."""
 
 import contextlib
+import ctypes
 import mimetypes
+import platform
 import secrets
 import socket
 from collections.abc import Callable
@@ -21,6 +23,7 @@ from cutline.annotator.web.guard import guard
 from cutline.core.errors import CutlineError
 
 _PAGE = Path(__file__).with_name("page")
+_M_ARENA_MAX = -8
 
 
 def create_app(folder: Folder, token: str, visit: visits.Visit | None = None) -> FastAPI:
@@ -40,9 +43,16 @@ def create_app(folder: Folder, token: str, visit: visits.Visit | None = None) ->
 
 def serve(folder: Folder, port: int, announce: Callable[[str], None]) -> None:
     """Run until interrupted; `announce` gets the page's address."""
+    _share_one_heap()
     server, listener, address = start(folder, port)
     announce(address)
     server.run([listener])
+
+
+def _share_one_heap() -> None:
+    """glibc gives each request's thread a heap of its own, in which freed memory lies unused."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def start(folder: Folder, port: int) -> tuple[uvicorn.Server, socket.socket, str]:

@@ -54,7 +54,8 @@ class Look:
 
         def look() -> Look:
             samples = [opened.sample, opened.pyramid.top() if sees_top else None]
-            return cls.of_samples([*filter(None, samples)], display, stack and stack.probed[1])
+            widest = stack.probed[1] if stack else None
+            return cls.of_samples([*filter(None, samples)], display, widest)
 
         return opened.kept("look", (display, sees_top), look)
 

@@ -224,7 +224,9 @@ class Previews:
                 self._kept.clear()
                 self._kept[opened] = model, {}
             kept = self._kept[opened][1]
-            kept[key] = kept.pop(key, None) or Preview(model, opened, box, doubt, counted)
+            kept[key] = (
+                kept.pop(key) if key in kept else Preview(model, opened, box, doubt, counted)
+            )
             if len(kept) > _MOST_KEPT:
                 del kept[next(iter(kept))]
             return kept[key]

@@ -140,7 +140,9 @@ def apply(context: TheContext, running: TheJob) -> None:
             if label == "Files":
                 files[:] = done, total
             # A slide or a stack takes long, so its own parts move the bar too.
-            running.reached("Measuring", *files, share=0 if label == "Files" else done / total)
+            running.reached(
+                "Measuring", files[0], files[1], 0 if label == "Files" else done / total
+            )
 
         folder, job = context.folder, _job_of(context)
         context.previews.make_room()
@@ -166,7 +168,7 @@ def _rows(result: Result, given: Input, context: Context) -> list[dict[str, Any]
     def page_of(row: dict[str, Any]) -> int | None:
         position = {axis: row[axis] for axis in "zt" if row.get(axis) is not None}
         pages = pages_of(given) if position else None
-        return pages and pages.page_at(position)
+        return pages.page_at(position) if pages else None
 
     return [
         {

@@ -53,7 +53,7 @@ def painter(
             np.maximum(lows - corner, 0),
             np.minimum(lows + sizes - corner, out.shape[::-1]),
         )
-        for index in np.flatnonzero((firsts < stops).all(axis=1)):
+        for index in np.flatnonzero((firsts < stops).all(axis=1)).tolist():
             (left, top), (right, bottom) = firsts[index], stops[index]
             inside = masks[index].sampled(
                 np.arange(top, bottom) + rows.start, np.arange(left, right) + columns.start
