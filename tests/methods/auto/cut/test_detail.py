@@ -286,6 +286,12 @@ def test_marks_boxes_and_no_data_hold_on_random_scribbles():
         assert np.array_equal(found[is_fixed], strokes.fixed[is_fixed])
 
 
+def test_a_dab_that_covers_a_speck_on_a_small_thing_selects_the_thing():
+    thing = drawn(SHAPE, ellipses=[(184, 154, 216, 186)])
+    speck, dab = (drawn(SHAPE, ellipses=[(200 - r, 170 - r, 200 + r, 170 + r)]) for r in (1, 3))
+    assert iou(cutline.cut(painted(150, (thing, 40), (speck, 220)), dab).mask, thing) > 0.9
+
+
 def test_a_stroke_that_only_crosses_lines_speaks_for_the_thing_that_they_lie_on():
     lines = drawn(SHAPE, [[(x, 150), (x, 190)] for x in range(170, 240, 15)], 2)
     strokes = drawn(SHAPE, [[(165, 170), (235, 170)]], 3)

@@ -7,10 +7,10 @@ import numpy as np
 from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
 from cutline.kernels.arrays import Array, kernel_array
 from cutline.methods.auto.cut.detail.backdrop import View, view_of
-from cutline.methods.auto.cut.detail.fine_marks import coarse_strokes, fine_marks
+from cutline.methods.auto.cut.detail.fine_marks import coarse_strokes, fine_marks, trace_marks
 from cutline.methods.auto.cut.detail.ridges import Trails
 from cutline.methods.auto.cut.detail.thin_in_box import thin_thing_in
-from cutline.methods.auto.cut.detail.thin_parts import add_thin_parts, trace_marks
+from cutline.methods.auto.cut.detail.thin_parts import add_thin_parts
 from cutline.regions.reduction import Reduction
 from cutline.regions.sharpening import sharpened
 

@@ -12,6 +12,7 @@ from cutline.kernels.jit import jit
 from cutline.methods.auto.cut.detail.backdrop import (
     View,
     cells_near,
+    checked_pixels,
     grid_shape,
     sums_near,
     view_of,
@@ -20,9 +21,9 @@ from cutline.methods.auto.cut.detail.backdrop import (
 from cutline.methods.auto.cut.detail.ridges import (
     Trails,
     ridge_contrasts,
-    stands_alone,
     trails_from,
 )
+from cutline.methods.auto.cut.detail.surroundings import lies_in_the_open, stands_alone
 from cutline.regions.reduction import Reduction
 
 # About how many of a stroke's pixels are tested, and the least for each cell.
@@ -37,7 +38,8 @@ _FAINT_WHOLE_SHARE = 0.85
 _WIDE_BRUSH_SHARE, _LONG_STROKE, _MOST_TRACED = 0.06, 6, 16
 # A colour within this share of a mark's contrast from its own may be of the same thing.
 _SAME_COLOUR = 0.35
-_MOST_STARTS = 3000
+# Ridges are followed from about this many marks, and from at least this many in each cell.
+_MOST_STARTS, _STARTS_A_CELL = 3000, 16
 _GOLDEN_RATIO = 0.618034
 
 
@@ -53,14 +55,12 @@ def fine_marks(view: View, strokes: Strokes) -> Array:
 def _on_ridges(view: View, pixels: Array) -> Array | bool:
     """Judge one class's marks by cells, so that a stroke which only crosses a wire is not fine."""
     shape = grid_shape(view)
-    cells, marked = np.empty(len(pixels), np.int32), np.zeros(shape[0] * shape[1], np.int64)
-    _count_by_cell(view, pixels, cells, marked)
+    cells, marked = _by_cell(view, pixels)
     marked_near = sums_near(marked.reshape(shape))
     each_stroke = Regions.connected(marked_near > 0).labels.ravel()
     areas = np.bincount(each_stroke, marked).clip(1)
     chances = np.maximum(_TESTED / areas[each_stroke], _LEAST_A_CELL / marked.clip(1))
-    tested = np.empty(len(pixels), np.int64)
-    tested = tested[: _choose(cells, chances, tested)]
+    tested = _chosen(cells, chances)
     contrasts, tested_cells = ridge_contrasts(view, pixels[tested]), cells[tested]
     if contrasts.max(initial=0) < FAINT_CONTRAST:
         return False
@@ -78,17 +78,42 @@ def _on_ridges(view: View, pixels: Array) -> Array | bool:
         least = FAINT_CONTRAST if is_faint[stroke] else _LEAST_CONTRAST
         starts = tested[(each_stroke[tested_cells] == stroke) & (contrasts >= least)]
         trails, own = trails_from(view, pixels[starts]), each_stroke[cells] == stroke
-        whole[stroke] = (
-            is_strong[stroke] and _covers_one_ridge(view, pixels[own], cells[own], trails)
-        ) or (is_faint[stroke] and stands_alone(view, trails))
+        if len(trails.y) and lies_in_the_open(view, trails):
+            is_covered = is_strong[stroke] and _covers_one_ridge(
+                view, pixels[own], cells[own], trails
+            )
+            whole[stroke] = is_covered or (is_faint[stroke] and stands_alone(view, trails))
     is_local = sums_near(hits.reshape(shape)) >= _LOCAL_SHARE * marked_near
     is_fine = (whole[each_stroke] | is_local.ravel()) & (marked > 0)
     return is_fine[cells] if is_fine.any() else False
 
 
+def trace_marks(view: View, strokes: Strokes, fine: Array) -> None:
+    """Give the ridges under the fine marks to their classes, as far as they go."""
+    pixels, ids = strokes.marked[fine], strokes.ids[fine]
+    cells, marked = _by_cell(view, pixels)
+    starts = _chosen(cells, np.maximum(_MOST_STARTS / len(pixels), _STARTS_A_CELL / marked.clip(1)))
+    # The leftover class holds most ridges already, yet must contest them with the other marks.
+    classes = np.where(ids == strokes.leftover_class, 0, ids)
+    trails = trails_from(view, pixels[starts], classes[starts], from_marks=True)
+    view.labels[trails.y, trails.x] = ids[starts[trails.starts]].repeat(trails.areas)
+
+
+def _by_cell(view: View, pixels: Array) -> tuple[Array, Array]:
+    """The cell of each of these rising flat indices, and the count of pixels in each cell."""
+    cells, counts = np.empty(len(pixels), np.int32), np.zeros(grid_shape(view), np.int64).ravel()
+    _count_by_cell(view, checked_pixels(view, pixels), cells, counts)
+    return cells, counts
+
+
+def _chosen(cells: Array, chances: Array) -> Array:
+    """Choose each pixel with its cell's chance. The golden ratio spreads them evenly."""
+    chosen = np.empty(len(cells), np.int64)
+    return chosen[: _choose(cells, chances, chosen)]
+
+
 @jit
 def _count_by_cell(view: View, pixels: Array, cells: Array, counts: Array) -> None:
-    """Find the cell of each of these rising flat indices, and count the pixels in each cell."""
     width, y = view.valid.shape[1], 0
     for index in range(len(pixels)):
         while pixels[index] >= (y + 1) * width:
@@ -99,7 +124,6 @@ def _count_by_cell(view: View, pixels: Array, cells: Array, counts: Array) -> No
 
 @jit
 def _choose(cells: Array, chances: Array, chosen: Array) -> int:
-    """List each pixel with its cell's chance. The golden ratio spreads them evenly."""
     count = 0
     for index in range(len(cells)):
         chosen[count], place = index, index * _GOLDEN_RATIO
@@ -109,8 +133,6 @@ def _choose(cells: Array, chances: Array, chosen: Array) -> int:
 
 def _covers_one_ridge(view: View, stroke: Array, cells: Array, trails: Trails) -> bool:
     """Whether a brush that is wider than a ridge ran along it, or a dab covers a whole speck."""
-    if not len(trails.y):
-        return False
     ridge = trails.largest()
     along = cells_near(view, ridge.y, ridge.x)
     if along.ravel()[cells].mean() < 0.95:

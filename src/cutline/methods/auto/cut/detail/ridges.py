@@ -20,7 +20,6 @@ from cutline.methods.auto.cut.detail.backdrop import (
     checked_pixels,
     gap_at,
     is_free,
-    spiral,
 )
 
 # What a pixel is found to be. A thick one stands out, but is on no ridge. For a pixel on a ridge,
@@ -28,7 +27,7 @@ from cutline.methods.auto.cut.detail.backdrop import (
 # both sides, plus the direction.
 _UNTESTED, _THICK, _BACKDROP, _TAKEN, _RIDGE = 0, 1, 2, 3, 8
 
-# These four are shares of contrasts, squared for comparing gaps.
+# These five are shares of contrasts, squared for comparing gaps.
 # A ridge is followed while it has this share of the threshold, so that a shadow does not end it.
 _FAINTEST = 0.6**2
 # The most that the backdrop beside a pixel may have of that pixel's contrast.
@@ -37,6 +36,8 @@ _SIDE_CONTRAST = 0.4**2
 LEAST_COVER = 0.45**2
 # The top is handed on from pixel to pixel, and fades by this factor, so that the ridge may too.
 _FADING = np.float32(0.97**2)
+# On a marked ridge, a pixel below this share of that top may be a flank, and is measured anew.
+_CORE = 0.7**2
 # No more than this share of the image is followed, which bounds time and memory; but on a long
 # strip, two of the widest ridges from end to end.
 _MOST_FOLLOWED = 1 / 8
@@ -44,11 +45,6 @@ _MOST_FOLLOWED = 1 / 8
 _SAME_HUE = 0.5
 # Opposite directions are four apart.
 DIRECTIONS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
-
-# A ridge stands alone if, round this share of some of its pixels, no other spot is as unusual.
-_ANCHORS, _SPOTS, _ALONE_SHARE = 12, 80, 2 / 3
-_LEAST_AREA = 6
-_SPOT = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +94,8 @@ def trails_from(
     """Follow ridges from each start in turn, for its class, until they end or meet that class.
 
     Pixels that the view's labels give to the class are no part of its backdrop. No pixel is
-    reached twice. `from_marks`, all set out at once, so that the nearest takes a pixel; and none
-    turns off onto a ridge of another colour.
+    reached twice. `from_marks`, rival classes set out at once, so that the nearest takes a pixel;
+    and none turns off onto a ridge of another colour.
     """
     size, strip = view.valid.size, 2 * view.widest * max(view.valid.shape)
     room = min(max(int(_MOST_FOLLOWED * size), strip), size)
@@ -109,32 +105,11 @@ def trails_from(
         np.zeros(view.valid.shape, np.uint8),
     )
     classes = np.full(len(starts), classes, np.int64)
-    count = _follow(view, checked_pixels(view, starts), classes, from_marks, states, queue)
+    manner = from_marks, from_marks and bool((classes != classes[:1]).any())
+    count = _follow(view, checked_pixels(view, starts), classes, manner, states, queue)
     origins = queue[4][:count]
     firsts = np.flatnonzero(np.diff(origins, prepend=np.int32(-1)))
     return Trails(origins[firsts], firsts, *(values[:count] for values in queue[:4]))
-
-
-def stands_alone(view: View, trails: Trails) -> bool:
-    """Whether these ridges are all that stands out where they lie, unlike one hair in fur.
-
-    Spots of 2 × 2 pixels are compared, in which noise is halved.
-    """
-    if len(trails.y) < _LEAST_AREA:
-        return False
-    some = np.arange(_ANCHORS) * len(trails.y) // _ANCHORS
-    anchors = np.column_stack([trails.y[some], trails.x[some]])
-    offsets = spiral(_ANCHORS * _SPOTS, view.widest).reshape(_SPOTS, _ANCHORS, 2)
-    places = ((anchors + offsets)[:, :, None] + _SPOT).clip(0, np.array(view.valid.shape) - 1)
-    y, x = np.moveaxis(places, -1, 0)
-    spots = view.scaled[y, x].mean(axis=2)
-    backdrops = np.median(spots, axis=0)
-    every = len(trails.y) // 500 + 1
-    ridge = view.scaled[trails.y[::every], trails.x[::every]].mean(axis=0) - backdrops
-    is_unusual = ((spots - backdrops) * ridge).sum(axis=2) > np.square(ridge).sum(axis=1) / 2
-    width = view.valid.shape[1]
-    is_other = view.valid[y, x] & ~np.isin(y * width + x, trails.y * width + trails.x, kind="table")
-    return bool(1 - (is_unusual & is_other.all(axis=2)).any(axis=0).mean() >= _ALONE_SHARE)
 
 
 @jit(inline=True)
@@ -206,13 +181,14 @@ def _agreement(view: View, cell: Index, y: Index, x: Index, v: Index, u: Index) 
 
 @jit
 def _follow(
-    view: View, starts: Array, classes: Array, from_marks: bool, states: Array, queue: Any
+    view: View, starts: Array, classes: Array, manner: tuple[bool, bool], states: Array, queue: Any
 ) -> int:
     """A breadth-first search. Each pixel in the queue carries its crossing and its ridge's top."""
+    from_marks, at_once = manner
     rows, columns, contrasts, touching, origins, crossings, tops = queue
     (height, width), started, done, count = states.shape, 0, 0, 0
     while started < len(starts) or done < count:
-        if started < len(starts) and (from_marks or done == count):
+        if started < len(starts) and (at_once or done == count):
             origin, crossing, top = np.int64(started), np.int64(0), np.float32(0)
             y, x = divmod(starts[origin], width)
             started += 1
@@ -253,7 +229,8 @@ def _follow(
                         continue
                 # Most pixels of a ridge are crossed as their neighbour is. Deep in a thick area,
                 # it is enough to test a lattice that every direction meets.
-                if crossing and _is_crossed(view, class_id, cell, v, u, gap, crossing):
+                is_core = crossing > 0 and gap >= _CORE * top * from_marks
+                if is_core and _is_crossed(view, class_id, cell, v, u, gap, crossing):
                     kind, new_top = crossing, gap
                 elif length <= 3 or (v + 2 * u) % 5 == 0:
                     kind, new_top = _kind(view, class_id, cell, v, u, gap)

@@ -9,9 +9,9 @@ from cutline.methods.auto.cut.detail.fine_marks import FAINT_CONTRAST
 from cutline.methods.auto.cut.detail.ridges import (
     Trails,
     ridge_contrasts,
-    stands_alone,
     trails_from,
 )
+from cutline.methods.auto.cut.detail.surroundings import stands_alone
 
 # Colours are compared on a lattice of this side, and about this many pixels are tested for ridges.
 _LATTICE, _MOST_TESTED = 32, 3000
@@ -88,7 +88,7 @@ def _ridges_across(view: View, box: Box) -> Trails | None:
     starts = pixels[contrasts >= max(contrasts.max() / 2, FAINT_CONTRAST)]
     if np.count_nonzero(contrasts <= -1) >= _MOST_THICK * len(starts):
         return None
-    trails = trails_from(view, starts)
+    trails = trails_from(view, starts, from_marks=True)
     return trails if len(trails.y) else None
 
 

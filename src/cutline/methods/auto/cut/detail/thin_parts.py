@@ -1,4 +1,4 @@
-"""Follow thin parts out from what the coarse cut found, and along the ridges that are marked."""
+"""Follow thin parts out from what the coarse cut found."""
 
 import functools
 from itertools import pairwise
@@ -25,16 +25,8 @@ _SAME_COLOUR = 0.15
 # How many of a trail's pixels are tested for their colour, and for lying beside a body.
 _PROBED = 12
 _AROUND = np.argwhere(np.ones((7, 7))) - 3
-_PIXELS_A_TASK = 2_000_000
-
-
-def trace_marks(view: View, strokes: Strokes, fine: Array) -> None:
-    """Give the ridges under the fine marks to their classes, as far as they go."""
-    ids = strokes.ids[fine]
-    # The leftover class holds most ridges already, yet must contest them with the other marks.
-    classes = np.where(ids == strokes.leftover_class, 0, ids)
-    trails = trails_from(view, strokes.marked[fine], classes, from_marks=True)
-    view.labels[trails.y, trails.x] = ids[trails.starts].repeat(trails.areas)
+# In pixels: what one thread scans for the outline, and an outline that is worth two threads.
+_PIXELS_A_TASK, _LONG_OUTLINE = 2_000_000, 4000
 
 
 def add_thin_parts(view: View, strokes: Strokes) -> None:
@@ -43,8 +35,7 @@ def add_thin_parts(view: View, strokes: Strokes) -> None:
     Labels that obey the strokes still do so afterwards.
     """
     outline = _outline(view.labels, strokes.leftover_class)
-    parts = _add_parts(view, strokes, outline)
-    strands = int(np.count_nonzero(_lengths(parts) >= _LONG * view.widest))
+    strands = _add_parts(view, strokes, outline)
     if (cleared := clear_pockets(view, strokes, outline, strands)).any():
         # The coarse outline may have run along the middle of a strand that now lies free.
         outline = _outline(view.labels, strokes.leftover_class)
@@ -52,17 +43,30 @@ def add_thin_parts(view: View, strokes: Strokes) -> None:
         _add_parts(view, strokes, outline[sums_near(cleared)[y // view.widest, x // view.widest]])
 
 
-def _add_parts(view: View, strokes: Strokes, outline: Array) -> Trails:
-    labels, classes = view.labels, view.labels.ravel()[outline]
-    trails = trails_from(view, outline, classes)
+def _add_parts(view: View, strokes: Strokes, outline: Array) -> int:
+    """Add the parts that leave these pixels, and count the long ones."""
+    labels, strands = view.labels, 0
+    # A long outline is searched in halves on any number of threads, so that the result is the same.
+    halves = np.array_split(outline, 2) if len(outline) > _LONG_OUTLINE else [outline]
+    views = view, view._replace(cells=view.cells.copy(), samples=view.samples.copy())
+    tasks = [functools.partial(_parts, views[i], strokes, half) for i, half in enumerate(halves)]
+    for parts, classes in together(tasks):
+        y, x = parts.y, parts.x
+        kept = (labels[y, x] == strokes.leftover_class) & _in_box(y, x, strokes.box, 0)
+        labels[y[kept], x[kept]] = classes.repeat(parts.areas)[kept]
+        strands += int(np.count_nonzero(_lengths(parts) >= _LONG * view.widest))
+    return strands
+
+
+def _parts(view: View, strokes: Strokes, starts: Array) -> tuple[Trails, Array]:
+    """The trails from these pixels that are parts, and the class of each."""
+    classes = view.labels.ravel()[starts]
+    trails = trails_from(view, starts, classes)
     least = np.take(_LEAST_IF_RELATED, _lengths(trails) >= _LONG * view.widest)
     trails = trails.select(_mean_contrasts(trails) >= least)
     if len(trails.firsts):
         trails = trails.select(_are_parts(view, strokes, trails, classes[trails.starts]))
-        y, x = trails.y, trails.x
-        kept = (labels[y, x] == strokes.leftover_class) & _in_box(y, x, strokes.box, 0)
-        labels[y[kept], x[kept]] = classes[trails.starts].repeat(trails.areas)[kept]
-    return trails
+    return trails, classes[trails.starts]
 
 
 def _lengths(trails: Trails) -> Array:
