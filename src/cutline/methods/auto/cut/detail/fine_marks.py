@@ -35,7 +35,7 @@ _WHOLE_SHARE, _LOCAL_SHARE = 0.75, 0.55
 # So is a very long one with this share on ridges that may be faint, as no texture would give it.
 _FAINT_WHOLE_SHARE = 0.85
 # A stroke with this share may be a wide brush over one ridge, if it spans this many cells.
-_WIDE_BRUSH_SHARE, _LONG_STROKE, _MOST_TRACED = 0.06, 6, 16
+_WIDE_BRUSH_SHARE, _LONG_STROKE, _MOST_TRACED = 0.06, 6, 64
 # A colour within this share of a mark's contrast from its own may be of the same thing.
 _SAME_COLOUR = 0.35
 # Ridges are followed from about this many marks, and from at least this many in each cell.
