@@ -1,6 +1,8 @@
 """The work on one window, which any thread or machine can do."""
 
+import contextlib
 import math
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +22,11 @@ from cutline.io.images.tiles import Source
 from cutline.io.outlines import polygons
 from cutline.kernels.arrays import Array
 from cutline.objects.measuring.tally import HALO
+
+# Large objects need a wide margin. Windows that see more pixels than this take turns, so that
+# memory does not grow with the number of cores.
+_MOST_PIXELS_SIDE_BY_SIDE = 16_000_000
+_heavy_work = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +48,13 @@ def margin_of(settings: Settings, setup: Setup) -> int:
 
 
 def work_on(settings: Settings, setup: Setup, source: Source, window: Window) -> Part:
+    seen = widened(window, margin_of(settings, setup), source.shape)[0]
+    is_heavy = math.prod(span.stop - span.start for span in seen) > _MOST_PIXELS_SIDE_BY_SIDE
+    with _heavy_work if is_heavy and setup.finders else contextlib.nullcontext():
+        return _part(settings, setup, source, window)
+
+
+def _part(settings: Settings, setup: Setup, source: Source, window: Window) -> Part:
     model, conversion, step = settings.model, setup.conversion, preview_step(settings, source.shape)
     seen, inner = widened(window, margin_of(settings, setup), source.shape)
     image, found, objects = source.read(seen), None, []

@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-from collections.abc import Callable
 
 import numpy as np
 
@@ -54,31 +53,41 @@ class Neighbourhoods:
 
     def _measured(self, image: Image, conversion: Conversion, tile: Window, places: Array) -> Array:
         """(places, planes) values at flat places in a tile."""
-
-        def measure() -> Array:
-            stack = measure_window(image, tile, conversion, self.basis, self._workspace)
-            return stack.reshape(len(stack), -1)[:, places].T
-
         seen, inner = widened(tile, MARGIN, image.shape)
         pixels = image.pixels[seen]
         digest = hashlib.sha256(repr((pixels.shape, pixels.dtype, inner, conversion)).encode())
-        for values in (pixels, np.packbits(image.has_data[seen]), self.basis, places):
+        for values in (pixels, np.packbits(image.has_data[seen]), self.basis):
             digest.update(np.ascontiguousarray(values).data)
-        return _recalled(digest.digest(), measure)
+        known, planes = _remembered.get(digest.digest()) or (
+            np.empty(0, int),
+            np.empty((0, len(planes_of(self.basis.shape[1]))), np.float32),
+        )
+        if (new := np.setdiff1d(places, known)).size:
+            y, x = np.divmod(new, tile[1].stop - tile[1].start)
+            fresh = self._measure(image, conversion, y + tile[0].start, x + tile[1].start)
+            known, planes = np.concatenate([known, new]), np.concatenate([planes, fresh])
+        order = np.argsort(known)
+        found = planes[order[np.searchsorted(known, places, sorter=order)]]
+        _remember(digest.digest(), places, found)
+        return found
+
+    def _measure(self, image: Image, conversion: Conversion, y: Array, x: Array) -> Array:
+        """A pixel's values are the same in any window, so the least that holds them all will do."""
+        top, left = int(y.min()), int(x.min())
+        window = slice(top, int(y.max()) + 1), slice(left, int(x.max()) + 1)
+        stack = measure_window(image, window, conversion, self.basis, self._workspace)
+        return stack[:, y - top, x - left].T
 
 
-# The latest tiles, so that learning again after a further stroke measures only where it lies.
-_remembered: dict[bytes, Array] = {}
+# The places and the values last asked for in the latest tiles, so that learning again after a
+# further stroke measures only where it lies.
+_remembered: dict[bytes, tuple[Array, Array]] = {}
 _lock = threading.Lock()
 
 
-def _recalled(key: bytes, measure: Callable[[], Array]) -> Array:
-    planes = _remembered.get(key)
-    if planes is None:
-        planes = measure()
+def _remember(key: bytes, places: Array, planes: Array) -> None:
     with _lock:
         _remembered.pop(key, None)
-        _remembered[key] = planes
-        while sum(each.nbytes for each in _remembered.values()) > _MOST_REMEMBERED_BYTES:
+        _remembered[key] = places, planes
+        while sum(each.nbytes for _, each in _remembered.values()) > _MOST_REMEMBERED_BYTES:
             del _remembered[next(iter(_remembered))]
-    return planes
