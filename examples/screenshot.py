@@ -40,7 +40,8 @@ with tempfile.TemporaryDirectory() as name, launch("chromium") as browser:
         tab.screenshot().save(PICTURES / "annotator.jpg", quality=85)
         tab.leave()
 
-    write_slide(slide := Path(name, "section.ome.tif"), 10_240, with_pyramid=True)
+    Path(name, "slides").mkdir()
+    write_slide(slide := Path(name, "slides/section.ome.tif"), 10_240, with_pyramid=True)
     with serving(slide) as address:
         tab.open(address, (1100, 680)).press("m", "m", "0")
         tab.click("#classes .name", times=2)

@@ -180,6 +180,18 @@ def test_the_preview_of_a_slide_is_what_apply_gives(
     assert (found["scope"], found["count"]) == ("sample", None)
 
 
+def test_a_sketch_covers_the_view_before_its_pixels_do(small_slides, tmp_path, monkeypatch):
+    monkeypatch.setattr(preview, "_SKETCH_PIXELS", 40_000)
+    opened = Opened(Input(write_slide(tmp_path / "a.tif", tile=(64, 64))))
+    model = cutline.learn([two_discs()], [np.where(RED, 1, 2)], method="colour")
+    found = preview.Preview(model, opened, (101, 51, 500, 380), False, None)
+    expected = model.apply(opened.source.whole).labels[51:380, 101:500]
+    found.advance(seconds=60)
+    assert found.shares is None and iou(found.shown == 1, expected == 1) > 0.85
+    found.advance(seconds=60)
+    assert found.is_done and np.array_equal(found.shown, expected)
+
+
 def test_each_stroke_that_shows_teaches_from_a_few_windows(small_slides, tmp_path):
     path = write_slide(tmp_path / "a.tif", across=30, down=1, tile=(32, 32))
     dabs = [teach("object", (34.5 + 128 * n, 48.5), radius=0.5) for n in range(30)]
