@@ -42,11 +42,11 @@ class Sam:
 
         @functools.lru_cache(_KEPT_GLANCES)
         def glance(question: Question, earlier: Candidate | None = None) -> list[Candidate]:
-            thinned = embedding.thinned(question.focus())
+            thinned, had_box = embedding.thinned(question.focus()), question.box is not None
             if earlier is None:
-                return candidates_of(network.decode(thinned, question))
+                return candidates_of(network.decode(thinned, question), had_box)
             answer = network.decode(thinned, question, earlier.logits, count=1)
-            return candidates_of(answer, is_replay=True)
+            return candidates_of(answer, had_box, is_replay=True)
 
         self._glance = glance
 
@@ -85,14 +85,14 @@ def _readings_of_clicks(clues: Clues, glance: Glance) -> list[Candidate]:
     if clues.box is None:
         made[glance(Question(inside, outside))[0].depths(inside).argmax()] = True
     candidates = glance(so_far())
-    for step in range(min(np.count_nonzero(~made), _REPLAYED + 1)):
+    for step in range(min(int(np.count_nonzero(~made)), _REPLAYED + 1)):
         before = best_candidate(candidates, so_far(), clues)
         errors = np.where(is_inside, -1, 1) * before.depths(points)
         made[np.where(made, -np.inf, errors).argmax()] = True
         made |= step == _REPLAYED
         candidates = glance(so_far()) + glance(so_far(), before)
-    # So many clicks span the object as a stroke does.
-    if clues.box is None and len(inside) >= _FEW_POINTS:
+    # Clicks that were all made before any mask was seen span the object, as a stroke does.
+    if clues.box is None and len(inside) > 1:
         return candidates + glance(_in_default_box(inside, clues))
     return candidates
 

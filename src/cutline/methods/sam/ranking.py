@@ -22,7 +22,8 @@ class Candidate:
 
     logits: Array
     quality: float
-    is_replay: bool = False  # whether it corrects the mask for fewer clicks
+    had_box: bool  # whether SAM was given one
+    is_replay: bool  # whether it corrects the mask for fewer clicks
 
     @cached_property
     def mask(self) -> Array:
@@ -38,9 +39,9 @@ class Candidate:
         return np.where(self.mask[cells_of(points, self.mask.shape)], distances, -distances)
 
 
-def candidates_of(answer: Masks, is_replay: bool = False) -> list[Candidate]:
+def candidates_of(answer: Masks, had_box: bool = False, is_replay: bool = False) -> list[Candidate]:
     masks = zip(answer.resampled((GRID, GRID)), answer.quality, strict=True)
-    return [Candidate(logits, quality, is_replay) for logits, quality in masks]
+    return [Candidate(logits, quality, had_box, is_replay) for logits, quality in masks]
 
 
 class Signs(NamedTuple):
@@ -59,6 +60,7 @@ class Signs(NamedTuple):
     farthest_outside: float = 0  # the log of the greatest such distance
     like_default: float = 0  # IoU with the default cut
     fills_box: float = 0  # IoU of its own box with the user's
+    guessed_box: float = 0  # 1 if SAM was given a box that the user did not draw
     is_replay: float = 0
 
 
@@ -76,6 +78,7 @@ _CLICKS = Signs(
     room_inside=2.8,
     farthest_outside=-3.5,
     fills_box=6,
+    guessed_box=-1,
     is_replay=4.2,
 )
 _STROKES = Signs(
@@ -125,6 +128,7 @@ def _signs(candidate: Candidate, marks: Question, default: Array) -> Signs:
         farthest_outside=np.log1p(np.abs(outside).max(initial=0) / _NEAR),
         like_default=_share(mask & default, mask | default),
         fills_box=0 if marks.box is None else _box_overlap(box_round(mask), marks.box),
+        guessed_box=candidate.had_box and marks.box is None,
         is_replay=candidate.is_replay,
     )
 
