@@ -31,16 +31,17 @@ from tests.annotator.browser import LEFT, RIGHT, Tab
 WINDOW = (1280, 800)
 SLIDE_SIDE, TILE = 40_000, 256
 # From the pointer's release to the end of the first frame that shows its mask, or in which its
-# preview covers all that is in view.
+# preview covers all that is in view. `firsts` are until any of that preview shows.
 STOPWATCH = """import(new URL("model/state.js", location)).then(({ state }) => {
-  window.lags = [];
+  Object.assign(window, { lags: [], firsts: [] });
   let [start, tints] = [null, []];
   addEventListener("pointerup", () => ([start, tints] = [performance.now(), state.tint]), true);
   $("#scene").addEventListener("drawn", () => {
-    const top = state.tint?.at(-1);
-    const isCovered = top && !tints?.includes(top) && (top.covered || top.sketched);
-    if (start === null || (state.mode === "colours" ? !isCovered : state.work.uncut.length)) return;
-    const from = start;
+    const [top, from] = [state.tint?.at(-1), start];
+    const isNew = top && !tints?.includes(top);
+    if (from !== null && isNew) firsts[lags.length] ??= performance.now() - from;
+    const isCovered = isNew && (top.covered || top.sketched);
+    if (from === null || (state.mode === "colours" ? !isCovered : state.work.uncut.length)) return;
     start = null;
     setTimeout(() => lags.push(performance.now() - from));
   });
@@ -115,6 +116,11 @@ def lag(tab: Tab, zoom: float, strokes: int = 9, corner: tuple[int, int] = (0, 0
     return float(np.median(tab.js("lags")))
 
 
+def first_tint(tab: Tab) -> float:
+    """The median for the strokes of the last `lag`."""
+    return float(np.median(tab.js("firsts")))
+
+
 def photos(tab: Tab, folder: Path) -> None:
     table = Table("the annotator on photos", "case", "ms")
     for megapixels in (12, 1):
@@ -125,7 +131,8 @@ def photos(tab: Tab, folder: Path) -> None:
             table.add(f"stroke to mask, {megapixels} MP", lag(tab.open(address, WINDOW), zoom))
             tab.open(address, WINDOW).press("m", "m")
             tab.wait("$('#shares').rows.length && $('#learning').hidden")
-            table.add(f"teaching stroke to preview, {megapixels} MP", lag(tab, zoom, 3))
+            table.add(f"teaching stroke to whole preview, {megapixels} MP", lag(tab, zoom, 3))
+            table.add(f"teaching stroke to first tint, {megapixels} MP", first_tint(tab))
     (folder / "many").mkdir()
     for number in range(5000):
         (folder / "many" / f"{number:04}.jpg").hardlink_to(path)
@@ -143,7 +150,7 @@ def photos(tab: Tab, folder: Path) -> None:
 
 def slides(tab: Tab, folder: Path) -> None:
     """Each is opened, panned, cut at full size and as a whole, and taught on."""
-    times = "first view", "all levels", "pan", "stroke to mask", "stroke to preview"
+    times = "first view", "all levels", "pan", "stroke to mask", "first tint", "whole preview"
     table = Table(f"a slide of {SLIDE_SIDE:,}², in ms", "pyramid", *times, "server's peak MB")
     for with_pyramid in (True, False):
         (home := folder / str(with_pyramid)).mkdir()
@@ -163,10 +170,10 @@ def slides(tab: Tab, folder: Path) -> None:
             tab.press("0", "m", "m")
             tab.js(f"{PAN}({places[-1]})")
             tab.wait("$('#shares').rows.length && $('#learning').hidden")
-            preview = lag(tab, 1, 5, corner)
+            preview, tint = lag(tab, 1, 5, corner), first_tint(tab)
             tab.press("f")
             tab.wait("$('#shares').textContent.includes('≈')")
-            row = first, levels, pan, cut, preview, peak_megabytes(process)
+            row = first, levels, pan, cut, tint, preview, peak_megabytes(process)
             table.add("yes" if with_pyramid else "no", *map(float, row))
         tab.leave()
         (home / "slide.ome.tif").unlink()

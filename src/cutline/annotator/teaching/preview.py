@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -69,7 +69,13 @@ class Preview:
     """
 
     def __init__(
-        self, model: Model, opened: Opened, box: Box, with_doubt: bool, counted: str | None
+        self,
+        model: Model,
+        opened: Opened,
+        box: Box,
+        with_doubt: bool,
+        counted: str | None,
+        focus: Sequence[float] = (),
     ) -> None:
         self._model, self._box, self._with_doubt = model, box, with_doubt
         self._source, self._sample = opened.source, opened.sample
@@ -97,7 +103,7 @@ class Preview:
             part = opened.kept("sketch", box, lambda: opened.pyramid.part(box, level))
             self._tasks.append((Preview._sketch, part))
         side = opened.tile_side * (1 if model.uses_texture else 2)
-        self._windows = _squares(box) if is_sampled else _tiles(box, side)
+        self._windows = _squares(box) if is_sampled else _tiles(box, side, focus)
         self._add_tasks(Preview._classify, self._windows, thread_count())
         if counted and not is_sampled:
             self._tasks.append((Preview._start_counting, (counted,)))
@@ -215,8 +221,15 @@ class Previews:
             self._kept.clear()
 
     def of(
-        self, model: Model, opened: Opened, view: Box, doubt: bool, counted: str | None
+        self,
+        model: Model,
+        opened: Opened,
+        view: Box,
+        doubt: bool,
+        counted: str | None,
+        focus: Sequence[float],
     ) -> Preview:
+        """A new one starts its work at the (x, y) `focus`, if there is one."""
         box = _box_for(opened, view)
         key = box, doubt, counted, opened.pyramid.progress == 1
         with self._lock:
@@ -225,7 +238,7 @@ class Previews:
                 self._kept[opened] = model, {}
             kept = self._kept[opened][1]
             kept[key] = (
-                kept.pop(key) if key in kept else Preview(model, opened, box, doubt, counted)
+                kept.pop(key) if key in kept else Preview(model, opened, box, doubt, counted, focus)
             )
             if len(kept) > _MOST_KEPT:
                 del kept[next(iter(kept))]
@@ -241,14 +254,17 @@ def _spans(box: Box, counts: tuple[int, ...]) -> list[list[slice]]:
     ]
 
 
-def _tiles(box: Box, side: int) -> list[Window]:
-    """Equal tiles that cover the box, from its middle outwards."""
+def _tiles(box: Box, side: int, focus: Sequence[float] = ()) -> list[Window]:
+    """Equal tiles that cover the box, from an (x, y) in it, or else from its middle, outwards."""
     counts = tuple(-(-(span.stop - span.start) // side) for span in window_of(box))
+    low, high = np.reshape(box, (2, 2))
+    start = focus if focus and ((low <= focus) & (focus <= high)).all() else (low + high) / 2
+
+    def distance(tile: Window) -> float:
+        return math.dist([(span.start + span.stop) / 2 for span in tile[::-1]], start)
+
     rows, columns = _spans(box, counts)
-    places = sorted(
-        np.ndindex(counts), key=lambda at: math.dist(np.add(at, 0.5), np.divide(counts, 2))
-    )
-    return [(rows[row], columns[column]) for row, column in places]
+    return sorted(itertools.product(rows, columns), key=distance)
 
 
 def _squares(box: Box) -> list[Window]:

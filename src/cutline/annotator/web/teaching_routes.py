@@ -1,9 +1,9 @@
 """What the page asks for in the Colours mode."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 
 from cutline.annotator import classes, store
@@ -76,14 +76,18 @@ def model_file(context: TheContext) -> Response:
 
 @router.get("/images/{image}/preview")
 def preview(
-    context: TheContext, opened: TheImage, view: TheView, doubt: bool = False
+    context: TheContext,
+    opened: TheImage,
+    view: TheView,
+    doubt: bool = False,
+    focus: Annotated[tuple[float, float] | None, Query()] = None,
 ) -> dict[str, Any]:
     """Work on the preview for a moment; until it is `done`, asking again goes on with it.
 
     `affordable` says that asking without a view would give the figures of the whole image.
     """
     plan, model, counted = _learnt(context)
-    found = context.previews.of(model, opened, view, doubt, counted)
+    found = context.previews.of(model, opened, view, doubt, counted, focus or ())
     found.advance(_PREVIEW_SECONDS)
     # Taken first, since another tab may be working on the pictures.
     is_done, shares = found.is_done, found.shares

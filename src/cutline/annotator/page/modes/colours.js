@@ -77,7 +77,8 @@ async function preview(work, isStale) {
   // Each answer holds what the server has so far.
   const follow = async (view) => {
     for (let found; !found?.done && !(found && isStale()); ) {
-      const asked = work.ask("preview", { query: { view, doubt: shows === "doubt" } });
+      const focus = work.teaching.at(-1)?.points.at(-1);
+      const asked = work.ask("preview", { query: { view, focus, doubt: shows === "doubt" } });
       const isRest = found || !view.length;
       const answer = await (isRest ? Promise.race([asked, new Promise((resolve) => (interrupt = resolve))]) : asked);
       if (!answer) return;
