@@ -22,17 +22,23 @@ def recoloured(image: Array, rng: np.random.Generator) -> Array:
 
 
 def reframed(
-    image: Array, maps: list[Array], rng: np.random.Generator, most_growth: float = np.inf
+    image: Array,
+    maps: list[Array],
+    rng: np.random.Generator,
+    most_growth: float = np.inf,
+    share: float = 1,
 ) -> tuple[Array, list[Array]]:
     """A photo and its label maps, cropped a little, resized to between 0.1 and 0.34 MP.
 
     `most_growth`, a ratio of areas, keeps a small photo near the low end, since enlarging blurs it.
+    The result has `share` of that area.
     """
     size = np.array(image.shape[1::-1])
     kept = size * (rng.uniform(0.75, 1, 2) if rng.random() < 0.5 else 1)
     corner = rng.random(2) * (size - kept)
     most = np.clip(most_growth * size.prod(), 1.2e5, 3.4e5)
-    new = np.rint(kept * np.sqrt(np.exp(rng.uniform(np.log(1e5), np.log(most))) / kept.prod()))
+    area = share * np.exp(rng.uniform(np.log(1e5), np.log(most)))
+    new = np.rint(kept * np.sqrt(area / kept.prod()))
     step = rng.choice([-1, 1])
 
     def resized(values: Array, kind: Image.Resampling) -> Array:

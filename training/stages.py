@@ -11,7 +11,8 @@ from cutline.methods.auto.edge_network import EDGE_WEIGHTS
 from cutline.methods.auto.hierarchy import MERGE_WEIGHTS
 from cutline.methods.auto.scene.merge_cost import SCENE_WEIGHTS
 from cutline.methods.auto.weight_files import FOLDER, WeightFile, Weights, weights_in
-from training import cutting, edges, merging, outlines, scenes
+from training import edges, merging, scenes
+from training.cut import cutting, outlines
 from training.sizes import Size
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import cutline
-from cutline.methods.auto.weight_files import FOLDER
+from cutline.methods.auto.weight_files import FOLDER, weights_in
 
 pytest.importorskip("torch", reason="needs PyTorch, from the training extra")
 
@@ -48,3 +48,13 @@ def test_the_package_s_weights_are_not_replaced_by_unusable_ones(option, monkeyp
     with pytest.raises(SystemExit):
         main([option])
     assert "must not replace" in capsys.readouterr().err
+
+
+def test_every_stage_runs_and_gives_weights_that_the_jobs_accept(data, tmp_path, photo):
+    main(["--size=tiny", f"--work={tmp_path / 'work'}", f"--install-to={tmp_path / 'new'}"])
+    shipped, new = contents(FOLDER), contents(tmp_path / "new")
+    assert new.keys() == shipped.keys()
+    assert all(new[name] != shipped[name] for name in new)
+    with weights_in(tmp_path / "new"):
+        assert cutline.segment(photo, 5).count == 5
+        assert cutline.cut(photo, box=(30, 30, 120, 100)).mask.any()

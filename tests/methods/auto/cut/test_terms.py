@@ -7,7 +7,7 @@ from cutline.methods.auto.cut.terms import OUTLINE_WEIGHTS, pixel_logits
 
 def test_pytorch_and_numba_agree(torch, prepared, prompt, weights_folder):
     from training.common import Perceptron
-    from training.outlines import HIDDEN
+    from training.cut.outlines import HIDDEN
 
     logits = prepared.network.logits(prompt)
     features = outline_band(prepared.pixel_data, prepared.superpixels.paint(logits)).features

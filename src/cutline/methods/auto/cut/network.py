@@ -1,156 +1,188 @@
-"""The cut's graph network, which passes evidence between related superpixels.
+"""The cut's graph network, which passes evidence between superpixels, parts and regions.
 
-Its first pass drafts a mask. The second sees that draft as a whole, and corrects it.
+It makes two passes, each from the superpixels down to the regions and back. The first drafts a
+mask. The second sees that draft as a whole, and corrects it.
 """
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
-from cutline.core.graph import Graph
 from cutline.core.hierarchy import Hierarchy
 from cutline.kernels.arrays import Array
-from cutline.kernels.layers import Sparse, perceptron
-from cutline.methods.auto.cut.inputs import draft, look
+from cutline.kernels.layers import Perceptron, Sparse
+from cutline.methods.auto.cut.inputs import draft, scales
 from cutline.methods.auto.cut.inputs.codebook import codebook
 from cutline.methods.auto.cut.inputs.features import FEATURE_NAMES, SuperpixelFeatures
-from cutline.methods.auto.cut.inputs.similarity import COLOUR, COLOUR_AND_TEXTURE, POSITION
+from cutline.methods.auto.cut.inputs.scales import Scale
+from cutline.methods.auto.cut.inputs.similarity import COLOUR
 from cutline.methods.auto.cut.marks import Prompt
+from cutline.methods.auto.cut.messages import with_messages
 from cutline.methods.auto.edge_network import EDGE_WEIGHTS
+from cutline.methods.auto.feature_names import prefixed
 from cutline.methods.auto.hierarchy import MERGE_WEIGHTS
 from cutline.methods.auto.oversegmentation import Oversegmentation
 from cutline.methods.auto.weight_files import WeightFile
 
-# Each superpixel has a state. A block updates it from two averages of other superpixels' states:
-# over its neighbours, over its region in the hierarchy, or over its clusters.
-DRAFT_BLOCKS = (
-    ("across_weak_borders", "small_region"),
-    ("across_strong_borders", "colour_cluster"),
-    ("across_weak_borders", "medium_region"),
-    ("position_cluster", "colour_and_texture_cluster"),
-    ("across_weak_borders", "large_region"),
-    ("colour_cluster", "small_region"),
-    ("medium_region", "position_cluster"),
-    ("across_weak_borders", "across_strong_borders"),
-)
-# The second pass also averages over each connected piece of the draft, inside it or outside.
-REVIEW_BLOCKS = (
-    ("above", "below"),
-    ("medium_region", "piece"),
-    ("across_weak_borders", "colour_and_texture_cluster"),
-    ("small_region", "across_strong_borders"),
-)
-# How many regions the hierarchy is cut into.
-_REGION_COUNTS = {"small_region": 200, "medium_region": 45, "large_region": 11}
-# The part of the appearance that is clustered, and the number of clusters.
-_CLUSTERS = {
-    "colour_cluster": (COLOUR, 48),
-    "colour_and_texture_cluster": (COLOUR_AND_TEXTURE, 24),
-    "position_cluster": (POSITION, 40),
+# Each node has a state, which a block updates from its neighbours' messages. These are the numbers
+# of blocks at each scale: on the way to the coarser scales, and on the way back.
+BLOCKS = {
+    "draft": {"superpixels": (0, 1), "parts": (1, 2), "regions": (3, 0)},
+    "review": {"superpixels": (1, 2), "parts": (1, 1), "regions": (2, 0)},
 }
+_COLOUR_CLUSTERS = 48
 
-# The averages are inputs too, so the weights are checked against them.
-_BLOCK_INPUTS = [
-    f"{kind}{index}.{name}"
-    for kind, blocks in (("block", DRAFT_BLOCKS), ("review", REVIEW_BLOCKS))
-    for index, names in enumerate(blocks)
-    for name in names
-]
 CUT_WEIGHTS = WeightFile(
     "cutting",
-    (*FEATURE_NAMES, *look.FEATURE_NAMES, *draft.FEATURE_NAMES, *_BLOCK_INPUTS),
+    (
+        *FEATURE_NAMES,
+        *scales.NODE_FEATURES,
+        *prefixed("link", scales.LINK_FEATURES),
+        *draft.FEATURE_NAMES,
+    ),
     fitted_on=(EDGE_WEIGHTS, MERGE_WEIGHTS),
 )
 
-# An average is a chain of matrices to apply in turn.
-Averages = Mapping[str, tuple[Sparse, ...]]
+# A row for each node: an array here, and a tensor while the network is being fitted.
+Rows = Any
+
+
+class Layers(Protocol):
+    """What the network is made of. `training/cut/layers.py` has the same with gradients."""
+
+    def perceptron(self, name: str, *inputs: Rows) -> Rows:
+        """Run the named perceptron on the inputs, side by side."""
+
+    def with_messages(self, name: str, scale: Scale, state: Rows) -> Rows:
+        """Each node's state, and the messages that the named block's gates let through to it."""
+
+    def product(self, matrix: Sparse, rows: Rows) -> Rows: ...
+
+
+class _FittedLayers:
+    def __init__(self) -> None:
+        self._weights = CUT_WEIGHTS.load()
+        self._perceptron = functools.cache(functools.partial(Perceptron, self._weights))
+
+    def perceptron(self, name: str, *inputs: Array) -> Array:
+        rows = np.concatenate(inputs, axis=1) if len(inputs) > 1 else inputs[0]
+        return self._perceptron(name)(rows)
+
+    def with_messages(self, name: str, scale: Scale, state: Array) -> Array:
+        by_link, by_gap = self._weights[f"{name}.by_link"], self._weights[f"{name}.by_gap"]
+        by_node = self.perceptron(f"{name}.by_node", state)
+        return with_messages(scale, state, by_node, by_link, by_gap)[0]
+
+    def product(self, matrix: Sparse, rows: Array) -> Array:
+        return matrix @ rows
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """Which nodes hear from which. `by_colour` takes means over colour clusters, and back."""
+
+    scales: tuple[Scale, ...]
+    by_colour: tuple[Sparse, Sparse]
+
+    def descriptors(self, layers: Layers) -> list[Rows]:
+        """Each scale's first state: what the network makes of its nodes before any mark."""
+        return [
+            layers.perceptron(f"descriptor.{name}", scale.nodes)
+            for name, scale in zip(scales.NAMES, self.scales, strict=True)
+        ]
+
+    def passes(
+        self,
+        layers: Layers,
+        descriptors: list[Rows],
+        prompt: Prompt,
+        features: Array,
+        draft_features: Callable[[Rows], Array],
+    ) -> tuple[Rows, Rows]:
+        """The logits of the first pass, and of the second."""
+        marks = [_marked_nodes(scale, prompt) for scale in self.scales]
+        states = self._pass(layers, "draft", descriptors, [features], marks)
+        drafted = layers.perceptron("draft.logit", states[0])[:, 0]
+
+        to_clusters, from_clusters = self.by_colour
+        of_like_colour = layers.product(from_clusters, layers.product(to_clusters, states[0]))
+        inputs = [draft_features(drafted), of_like_colour]
+        states = self._pass(layers, "review", states, inputs, marks)
+        return drafted, drafted + layers.perceptron("review.logit", states[0])[:, 0]
+
+    def _pass(
+        self,
+        layers: Layers,
+        kind: str,
+        states: list[Rows],
+        inputs: list[Rows],
+        marks: list[Array],
+        depth: int = 0,
+    ) -> list[Rows]:
+        """New states for the scale at `depth`, which takes in `inputs`, and for coarser ones."""
+        scale, state = self.scales[depth], states[depth]
+        name = f"{kind}.{scales.NAMES[depth]}"
+        going, returning = BLOCKS[kind][scales.NAMES[depth]]
+        state = state + layers.perceptron(f"{name}.enter", *inputs, state)
+        state = _through_blocks(layers, name, range(going), scale, state)
+        coarser_states = []
+        if depth + 1 < len(self.scales):
+            coarser = self.scales[depth + 1]
+            inputs = [marks[depth + 1], layers.product(coarser.pooling, state)]
+            coarser_states = self._pass(layers, kind, states, inputs, marks, depth + 1)
+            answers = layers.perceptron(f"{name}.resume", coarser_states[0])
+            state = state + layers.product(coarser.spreading, answers)
+        state = _through_blocks(layers, name, range(going, going + returning), scale, state)
+        return [state, *coarser_states]
 
 
 @dataclass(frozen=True, eq=False)
 class GraphNetwork:
-    """The network, wired to one image's superpixels. `looks` has a row for each of them."""
+    """The fitted network, wired to one image."""
 
     features: SuperpixelFeatures
-    looks: Array
-    averages: Averages
+    wiring: Wiring
 
     @classmethod
     def of(
         cls, start: Oversegmentation, merge_costs: Array, hierarchy: Hierarchy
     ) -> "GraphNetwork":
         features = SuperpixelFeatures.of(start.sums, merge_costs, hierarchy)
-        graph, areas, appearance = features.graph, features.areas, features.appearance
-        x, y = (appearance[graph.heads, POSITION] - appearance[graph.tails, POSITION]).T
-        downwards = y / (np.hypot(x, y) + 1e-9)
-        averages = {
-            "across_weak_borders": _neighbours(graph, np.tile((1 - merge_costs) ** 2, 2)),
-            "across_strong_borders": _neighbours(graph, np.tile(merge_costs, 2)),
-            "above": _neighbours(graph, 3 * np.r_[-downwards, downwards]),
-            "below": _neighbours(graph, 3 * np.r_[downwards, -downwards]),
-        }
-        for name, count in _REGION_COUNTS.items():
-            nodes = hierarchy.groups(int(np.clip(count, hierarchy.fewest, graph.nodes)))
-            groups = np.unique(nodes, return_inverse=True)[1][:, None]
-            averages[name] = _pooling(groups, np.ones(groups.shape), areas)
-        for name, (columns, count) in _CLUSTERS.items():
-            averages[name] = _pooling(*codebook(appearance[:, columns], count), areas)
-        return cls(features, look.looks(start), averages)
-
-    @cached_property
-    def descriptor(self) -> Array:
-        """What the network makes of each superpixel's look, which no mark changes."""
-        return perceptron(self.looks, CUT_WEIGHTS.load(), "descriptor")
+        clusters = codebook(features.appearance[:, COLOUR], _COLOUR_CLUSTERS)
+        by_colour = _soft_pooling(*clusters, features.areas)
+        return cls(features, Wiring(scales.scales_of(start, features, hierarchy), by_colour))
 
     def logits(self, prompt: Prompt) -> Array:
         """For each superpixel, the logit that it belongs with the prompt's own marks."""
-        weights = CUT_WEIGHTS.load()
-        state = perceptron(
-            np.hstack([self.features.given(prompt), self.descriptor]), weights, "first"
-        )
-        state = _through_blocks(state, self.averages, DRAFT_BLOCKS, "block")
-        drafted = perceptron(state, weights, "last")[:, 0]
+        (layers, descriptors), given = self._fitted, self.features.given(prompt)
+        of_draft = functools.partial(draft.draft_features, self.features, prompt)
+        return self.wiring.passes(layers, descriptors, prompt, given, of_draft)[1]
 
-        of_draft, averages = self.for_review(prompt, drafted)
-        state = perceptron(np.hstack([state, self.descriptor, of_draft]), weights, "second")
-        state = _through_blocks(state, averages, REVIEW_BLOCKS, "review")
-        return drafted + perceptron(state, weights, "change")[:, 0]
-
-    def for_review(self, prompt: Prompt, drafted: Array) -> tuple[Array, Averages]:
-        """The second pass's features and averages, given the logits of the first."""
-        of_draft, pieces = draft.draft_features(self.features, prompt, drafted)
-        by_piece = _pooling(pieces[:, None], np.ones((len(pieces), 1)), self.features.areas)
-        return of_draft, {**self.averages, "piece": by_piece}
+    @functools.cached_property
+    def _fitted(self) -> tuple[Layers, list[Array]]:
+        """Found on first use, since training wires networks that have no weights yet."""
+        layers = _FittedLayers()
+        return layers, self.wiring.descriptors(layers)
 
 
-def _through_blocks(
-    state: Array, averages: Averages, blocks: tuple[tuple[str, str], ...], kind: str
-) -> Array:
-    for index, names in enumerate(blocks):
-        inputs = [state, *(averaged(averages[name], state) for name in names)]
-        state = state + perceptron(np.hstack(inputs), CUT_WEIGHTS.load(), f"{kind}{index}_")
+def _through_blocks(layers: Layers, name: str, numbers: range, scale: Scale, state: Rows) -> Rows:
+    for number in numbers:
+        heard = layers.with_messages(f"{name}.block{number}", scale, state)
+        state = state + layers.perceptron(f"{name}.block{number}.update", heard)
     return state
 
 
-def averaged(chain: tuple[Sparse, ...], values: Array) -> Array:
-    for matrix in chain:
-        values = matrix @ values
-    return values
+def _marked_nodes(scale: Scale, prompt: Prompt) -> Array:
+    """float32 (nodes, 2): 1 where a node holds an own mark, and where it holds another."""
+    marked = np.zeros((scale.count, 2), np.float32)
+    marked[scale.holders[prompt.own], 0] = marked[scale.holders[prompt.other], 1] = 1
+    return marked
 
 
-def _neighbours(graph: Graph, weights: Array) -> tuple[Sparse, ...]:
-    """Weigh each neighbour by its share of the superpixel's rim, times its weight if above 0.
-
-    `weights` are for each edge seen from its tail, and then for each seen from its head.
-    """
-    rows, columns = np.r_[graph.tails, graph.heads], np.r_[graph.heads, graph.tails]
-    lengths, kept = np.tile(graph.weights, 2), weights > 0
-    shares = lengths * weights / np.bincount(rows, lengths)[rows]
-    return (Sparse.of((graph.nodes, graph.nodes), rows[kept], columns[kept], shares[kept]),)
-
-
-def _pooling(groups: Array, shares: Array, areas: Array) -> tuple[Sparse, ...]:
+def _soft_pooling(groups: Array, shares: Array, areas: Array) -> tuple[Sparse, Sparse]:
     """Down to each group's mean by area, and back up. `groups` and `shares` have a row a node."""
     shape = int(groups.max()) + 1, len(groups)
     nodes, flat = np.arange(groups.size) // groups.shape[1], groups.ravel()

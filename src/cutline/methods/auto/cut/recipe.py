@@ -37,6 +37,8 @@ SUPERPIXELS, _LEAST_SUPERPIXEL_AREA = 1200, 16
 # The hierarchy only feeds features here, so a rough and quick one will do.
 _SHARE_A_ROUND = 0.25
 _MOST_CLASSES = 1000
+# The network takes too little of objects in clutter. This was chosen on the validation split.
+_LEANING = 0.6
 
 
 def prepare(image: Image) -> Cutter:
@@ -91,9 +93,10 @@ class PreparedImage:
         marks = Marks.of(strokes, self.superpixels, self.reduction)
         logits = np.zeros(marks.touched.shape, np.float32)
         for index, prompt in marks.prompts().items():
-            found = self.network.logits(prompt)
+            found = self.network.logits(prompt) + _LEANING
             if prompt.box is None and self._strip_regions is not None:
-                found = with_whole_regions(found, prompt, self._strip_regions)
+                appearance = self.network.features.appearance
+                found = with_whole_regions(found, prompt, self._strip_regions, appearance)
             if prompt.box is None and len(marks.classes) == 2 and BACKGROUND in marks.classes:
                 found = only_marked_things(found, prompt, self._graph, self.superpixels.areas)
             logits[index] = within_reach(found, prompt, self._islands)

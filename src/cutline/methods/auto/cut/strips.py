@@ -5,7 +5,7 @@ import numpy as np
 from cutline.core.graph import Graph
 from cutline.core.hierarchy import Hierarchy
 from cutline.kernels.arrays import Array
-from cutline.methods.auto.cut.inputs.similarity import COLOUR
+from cutline.methods.auto.cut.inputs.similarity import COLOUR, POSITION
 from cutline.methods.auto.cut.marks import Prompt
 
 _LEAST_ASPECT = 8
@@ -14,6 +14,8 @@ _WEAK_LEVEL, _WEAK_COLOUR_GAP = 0.25, 0.7
 # Below this gap the level does not count, as a rough hierarchy may join the wrong ones first.
 _SAME_COLOUR_GAP = 0.2
 _SURE = 5.0
+# About a photo's diagonal, in units of the root of the image's area.
+_FARTHEST, _FAR_PENALTY = 1.5, 20.0
 
 
 def strip_regions(
@@ -28,7 +30,15 @@ def strip_regions(
     return graph.select(is_weak).components()[0]
 
 
-def with_whole_regions(logits: Array, prompt: Prompt, regions: Array) -> Array:
-    """One class's logits, with each of the superpixels' `regions` going whole to its only marks."""
+def with_whole_regions(logits: Array, prompt: Prompt, regions: Array, appearance: Array) -> Array:
+    """One class's logits, with each of the superpixels' `regions` going whole to its only marks.
+
+    An unmarked region that runs far from the class's marks is all but ruled out.
+    """
     own, other = (np.isin(regions, regions[marked]) for marked in (prompt.own, prompt.other))
+    x, y = appearance[:, POSITION].T
+    gaps = np.hypot(x[:, None] - x[prompt.own], y[:, None] - y[prompt.own])
+    runs_far = np.isin(regions, regions[gaps.min(axis=1, initial=np.inf) > _FARTHEST])
+    # Lowered alike for each class, so that the best of several still wins.
+    logits = logits - _FAR_PENALTY * (runs_far & ~own & ~other)
     return np.where(own == other, logits, np.where(own, _SURE, -_SURE)).astype(np.float32)

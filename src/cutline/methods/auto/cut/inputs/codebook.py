@@ -6,52 +6,35 @@ network was fitted on the clusters made here, which must also be quick to find f
 
 import numpy as np
 
-from cutline.kernels.arrays import Array, kernel_array
-from cutline.kernels.jit import jit
+from cutline.kernels.arrays import Array
 
 _NEAREST = 3
-_ROUNDS = 4
+_ROUNDS = 3
 # Added to each squared distance, so that a row which lies on a centre has a finite share.
 _SOFTNESS = 0.01
-_TAKEN = 1e15
 
 
 def codebook(values: Array, size: int) -> tuple[Array, Array]:
     """Cluster the rows; give each its three nearest clusters, and shares in them that sum to 1."""
-    values = kernel_array(values, np.float32)
-    starts = values[np.arange(size) * len(values) // size]
-    return _codes(values, kernel_array(starts.T, np.float32))
+    rows = np.arange(len(values))
+    centres = values[np.arange(size) * len(values) // size].T.copy()
+    for _ in range(_ROUNDS):
+        nearest = _gaps(values, centres).argmin(axis=0)
+        counts = np.bincount(nearest, minlength=size)
+        sums = np.array([np.bincount(nearest, column, size) for column in values.T])
+        np.divide(sums, counts, out=centres, where=counts > 0)
+    gaps, codes, shares = _gaps(values, centres), [], []
+    for _ in range(_NEAREST):
+        nearest = gaps.argmin(axis=0)
+        codes.append(nearest)
+        shares.append((gaps[nearest, rows] + _SOFTNESS) ** -2)
+        gaps[nearest, rows] = np.inf
+    return np.column_stack(codes), np.column_stack(shares / sum(shares))
 
 
-@jit(fastmath=True)
-def _codes(values: Array, centres: Array) -> tuple[Array, Array]:
-    """`centres` is (features, clusters), so that the loops over clusters are vectorised."""
-    size = centres.shape[1]
-    codes = np.empty((len(values), _NEAREST), np.int32)
-    shares, gaps = np.empty(codes.shape, np.float32), np.empty(size, np.float32)
-    for round_ in range(_ROUNDS):
-        sums, counts = np.zeros(centres.shape, np.float32), np.zeros(size, np.float32)
-        for row in range(len(values)):
-            gaps.fill(_SOFTNESS)
-            for column in range(len(centres)):
-                value, theirs = values[row, column], centres[column]
-                for code in range(size):
-                    gaps[code] += (theirs[code] - value) ** 2
-            for rank in range(_NEAREST if round_ == _ROUNDS - 1 else 1):
-                best, least = 0, gaps[0]
-                for code in range(size):
-                    if gaps[code] < least:
-                        best, least = code, gaps[code]
-                codes[row, rank], shares[row, rank], gaps[best] = best, 1 / least**2, _TAKEN
-            counts[codes[row, 0]] += 1
-            for column in range(len(centres)):
-                sums[column, codes[row, 0]] += values[row, column]
-        for column in range(len(centres)):
-            for code in range(size):
-                if counts[code]:
-                    centres[column, code] = sums[column, code] / counts[code]
-    for row in range(len(values)):
-        whole = shares[row, 0] + shares[row, 1] + shares[row, 2]
-        for rank in range(_NEAREST):
-            shares[row, rank] /= whole
-    return codes, shares
+def _gaps(values: Array, centres: Array) -> Array:
+    """(centres, rows) squared distances. `centres` is (features, centres)."""
+    gaps = np.zeros((centres.shape[1], len(values)), np.float32)
+    for ours, theirs in zip(values.T.copy(), centres, strict=True):
+        gaps += np.square(ours - theirs[:, None])
+    return gaps

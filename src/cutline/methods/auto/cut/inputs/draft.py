@@ -7,7 +7,12 @@ import numpy as np
 
 from cutline.kernels.arrays import Array
 from cutline.methods.auto.cut.inputs.features import GEODESICS, SuperpixelFeatures
-from cutline.methods.auto.cut.inputs.similarity import POSITION, Similarity, similarities
+from cutline.methods.auto.cut.inputs.similarity import (
+    POSITION,
+    Similarity,
+    dot_products,
+    similarities,
+)
 from cutline.methods.auto.cut.marks import Prompt
 from cutline.methods.auto.feature_names import names_of, prefixed
 
@@ -30,6 +35,8 @@ _GROUPS = {
     "towards_inside": ("squared", "y"),
     # From the centre of the draft's bounding box, in halves of its size, squashed. y is signed.
     "place_in_draft": ("x", "y"),
+    # How far the draft falls short of the box on the superpixel's side, as a share of the box.
+    "short_of_box": ("x", "y"),
     # The log of its area over the draft's; whether marks or the frame touch it (1 or 0); and the
     # mean merge cost along its outline, which is high for a whole object.
     "piece": ("log_area", "own_marks", "other_marks", "on_frame", "outline_cost"),
@@ -44,8 +51,8 @@ _MOST_COMPARED = 64
 _NEAR_ZERO, _LEAST_AREA = 0.03, 1e-3
 
 
-def draft_features(image: SuperpixelFeatures, prompt: Prompt, logits: Array) -> tuple[Array, Array]:
-    """float32 (superpixels, features) in the order of `FEATURE_NAMES`, and each one's piece."""
+def draft_features(image: SuperpixelFeatures, prompt: Prompt, logits: Array) -> Array:
+    """float32 (superpixels, features), in the order of `FEATURE_NAMES`."""
     inside = (logits > 0) | prompt.own
     sure_inside, sure_outside = (logits > _SURE) | prompt.own, (logits < -_SURE) & ~prompt.own
     chosen = [GEODESICS.index(name) for name in _GEODESICS]
@@ -60,35 +67,39 @@ def draft_features(image: SuperpixelFeatures, prompt: Prompt, logits: Array) -> 
     held = positions[inside | (logits == logits.max())]
     low, high = held.min(axis=0), held.max(axis=0)
     place = np.tanh((positions - (low + high) / 2) / (high - low + _NEAR_ZERO))
-    filled = (0, 0) if prompt.box is None else (high - low) / np.ptp(prompt.box, axis=0)
+    filled, short_of_box = np.zeros(2), np.zeros(positions.shape)
+    if prompt.box is not None:
+        (near, far), size = prompt.box, np.ptp(prompt.box, axis=0)
+        filled = (high - low) / size
+        short_of_box = (np.where(place < 0, low - near, far - high) / size).clip(-0.5, 1)
     log_area = np.log(image.areas[inside].sum() + _LEAST_AREA)
-    pieces, of_pieces = _pieces(image, prompt, inside, log_area)
 
     groups = {
         "draft": np.tanh(logits[:, None] / np.array([8, 2], np.float32)),
         "distance_to_inside": np.log(to_inside + _NEAR_ZERO),
         "distance_to_outside": np.log(to_outside + _NEAR_ZERO),
         "more_like_inside": np.tanh((like_inside - like_outside)[:, _CONTRASTED] / 4),
-        "towards_inside": np.column_stack([(towards * towards).sum(axis=1), towards[:, 1]]),
+        "towards_inside": np.column_stack([dot_products(towards, towards), towards[:, 1]]),
         "place_in_draft": np.column_stack([np.abs(place[:, 0]), place[:, 1]]),
-        "piece": of_pieces[pieces],
+        "short_of_box": short_of_box,
+        "piece": _piece_features(image, prompt, inside, log_area),
         "whole": np.broadcast_to([log_area, *np.minimum(filled, 1.5)], (len(logits), 3)),
     }
-    return np.concatenate([groups[group] for group in _GROUPS], axis=1, dtype=np.float32), pieces
+    return np.concatenate([groups[group] for group in _GROUPS], axis=1, dtype=np.float32)
 
 
-def _pieces(
+def _piece_features(
     image: SuperpixelFeatures, prompt: Prompt, inside: Array, log_area: float
-) -> tuple[Array, Array]:
-    """Each superpixel's piece, and each piece's row of features."""
+) -> Array:
+    """For each superpixel, the features of the piece that it is in."""
     graph = image.graph
     on_outline = inside[graph.tails] != inside[graph.heads]
     pieces, count = graph.select(~on_outline).components()
     sides = pieces[np.r_[graph.tails[on_outline], graph.heads[on_outline]]]
-    lengths, costs = (np.tile(v[on_outline], 2) for v in (graph.weights, image.merge_costs))
+    lengths, costs = (np.tile(v[on_outline], 2) for v in (graph.weights, image.borders.merge_cost))
     columns = [
         np.log(np.bincount(pieces, image.areas) + _LEAST_AREA) - log_area,
         *(np.bincount(pieces, where) > 0 for where in (prompt.own, prompt.other, image.on_frame)),
         np.bincount(sides, lengths * costs, count) / (np.bincount(sides, lengths, count) + 1e-6),
     ]
-    return pieces, np.column_stack(columns)
+    return np.column_stack(columns).take(pieces, axis=0)

@@ -17,6 +17,7 @@ from cutline.methods.auto.cut.inputs.similarity import (
     TEXTURE,
     Similarity,
     appearances,
+    dot_products,
     similarities,
 )
 from cutline.methods.auto.cut.inputs.spreading import Links
@@ -63,10 +64,6 @@ _CONTRASTED = [
 
 # The network's inputs in order: each group's name, and the names of its columns.
 _GROUPS = {
-    # The superpixel by itself.
-    "region": names_of(RegionFeature),
-    # Negative above the image's centre, positive below.
-    "position": ("y",),
     # The frame is usually background. Log distances to it, and similarities to what lies on it.
     "distance_to_frame": _FRAME_GEODESICS,
     "similarity_to_frame": names_of(_POSITIONLESS),
@@ -103,11 +100,24 @@ _NEAR_ZERO = np.float32(0.03)
 
 
 @dataclass(frozen=True, eq=False)
+class Borders:
+    """One value for each pair of superpixels that touch."""
+
+    length: Array
+    spacing: Array  # between the two centroids
+    colour_gap: Array
+    texture_gap: Array
+    strength: Array  # the mean edge strength
+    merge_cost: Array
+    level: Array  # at which the hierarchy joins the two
+
+
+@dataclass(frozen=True, eq=False)
 class SuperpixelFeatures:
     """What can be worked out for an image before any mark is made."""
 
     graph: Graph  # the superpixels that touch, weighted by the length of their border
-    merge_costs: Array
+    borders: Borders
     areas: Array
     appearance: Array
     on_frame: Array
@@ -129,7 +139,7 @@ class SuperpixelFeatures:
         squares = (appearance[graph.tails] - appearance[graph.heads]) ** 2
         starts = [POSITION.start, COLOUR.start, TEXTURE.start]
         spacing, colour_gap, texture_gap = np.sqrt(np.add.reduceat(squares, starts, axis=1)).T
-        borders = _Borders(
+        borders = Borders(
             length=graph.weights,
             spacing=spacing,
             colour_gap=colour_gap,
@@ -146,14 +156,12 @@ class SuperpixelFeatures:
         to_frame = links.path_costs(steps, floors, on_frame)[:, chosen]
         everywhere = np.ones_like(on_frame)
         unprompted = {
-            "region": regions,
-            "position": appearance[:, POSITION][:, 1:],
             "distance_to_frame": np.log(to_frame + _NEAR_ZERO),
             "similarity_to_frame": similarities(appearance, on_frame)[0][:, _POSITIONLESS],
             "similarity_to_all": similarities(appearance, everywhere)[0][:, _POSITIONLESS],
         }
         spreading = links, steps, floors, conductances, leaks
-        return cls(graph, merge_costs, areas, appearance, on_frame, unprompted, *spreading)
+        return cls(graph, borders, areas, appearance, on_frame, unprompted, *spreading)
 
     def given(self, prompt: Prompt) -> Array:
         """float32 (superpixels, features), in the order of `FEATURE_NAMES`."""
@@ -173,9 +181,9 @@ class SuperpixelFeatures:
         like_own, towards_own = similarities(self.appearance, own)
         like_other, towards_other = similarities(self.appearance, other)
         directions = [
-            (towards_own * towards_own).sum(axis=1),
-            (towards_other * towards_other).sum(axis=1),
-            (towards_own * towards_other).sum(axis=1),
+            dot_products(towards_own, towards_own),
+            dot_products(towards_other, towards_other),
+            dot_products(towards_own, towards_other),
         ]
         amounts = [own.any(), other.any(), np.log1p(own.sum()), np.log1p(other.sum())]
 
@@ -212,20 +220,7 @@ class SuperpixelFeatures:
         return in_box, prompt.other | (outside & ~prompt.own)
 
 
-@dataclass(frozen=True, eq=False)
-class _Borders:
-    """One value for each pair of superpixels that touch."""
-
-    length: Array
-    spacing: Array  # between the two centroids
-    colour_gap: Array
-    texture_gap: Array
-    strength: Array  # the mean edge strength
-    merge_cost: Array
-    level: Array  # at which the hierarchy joins the two
-
-
-def _geodesic_costs(borders: _Borders) -> tuple[Array, Array]:
+def _geodesic_costs(borders: Borders) -> tuple[Array, Array]:
     """The `steps` and `floors` of `Links.path_costs`."""
     zero = np.zeros_like(borders.spacing)
     # (the cost of crossing a border, the cost of a unit of distance, the floor)
@@ -244,7 +239,7 @@ def _geodesic_costs(borders: _Borders) -> tuple[Array, Array]:
     return kernel_array(steps.T, np.float32), kernel_array(np.transpose(floors), np.float32)
 
 
-def _walk_conductances(borders: _Borders, areas: Array) -> tuple[Array, Array]:
+def _walk_conductances(borders: Borders, areas: Array) -> tuple[Array, Array]:
     """The `conductances` and `leaks` of `Links.heat`. A leaky walk fades to 0 far from marks."""
     no_leak = 1e-6
     # (the log of a border's resistance, the leak of a unit of area)

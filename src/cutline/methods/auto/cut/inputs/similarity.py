@@ -7,6 +7,7 @@ import numpy as np
 from cutline.core.errors import CutlineError
 from cutline.kernels.arrays import Array, kernel_array
 from cutline.kernels.jit import jit
+from cutline.kernels.simd import WIDTH, load, splat, store
 from cutline.methods.auto import superpixel_sums as sums
 from cutline.methods.auto.border_features import RegionFeature
 from cutline.methods.auto.edge_network import DESCRIPTOR_SIZE
@@ -50,72 +51,88 @@ def appearances(features: Array, means: Array) -> Array:
     return np.hstack([position, colour, spread, descriptor])
 
 
-def similarities(appearance: Array, chosen: Array, most: int = 192) -> tuple[Array, Array]:
+def similarities(appearance: Array, chosen: Array, most: int = 96) -> tuple[Array, Array]:
     """Each superpixel's `Similarity`s to the `chosen` ones, and the (x, y) direction towards them.
 
-    A direction is a mean of unit vectors, so it is short where the set surrounds the superpixel.
+    A direction is at most 1 long, and is short where the set surrounds the superpixel.
     Of a large set, only `most` evenly spaced members are compared.
     """
-    if appearance.shape != (len(chosen), _COLUMNS):
+    count = len(chosen)
+    if appearance.shape != (count, _COLUMNS):
         raise CutlineError(f"Expected {_COLUMNS} values for each superpixel.")
     members = np.flatnonzero(chosen)
     if len(members) > most:
         members = members[np.arange(most) * len(members) // most]
-    by_column = kernel_array(appearance[members].T, np.float32)
-    found, directions = _compare(kernel_array(appearance, np.float32), by_column)
-    return np.log(found), directions
+    by_column = np.zeros((_COLUMNS, count + -count % WIDTH), np.float32)
+    by_column[:, :count] = appearance.T
+    out = np.empty((_SIMILARITIES + 3, by_column.shape[1]), np.float32)
+    _compare(by_column, kernel_array(appearance[members], np.float32), out)
+    pulls, longest_squared = out[_SIMILARITIES:-1, :count], out[-1, :count]
+    return np.log(out[:_SIMILARITIES, :count]).T, (pulls / np.sqrt(longest_squared)).T
 
 
-@jit(fastmath=True)
-def _compare(appearance: Array, members: Array) -> tuple[Array, Array]:
-    """`members` is (columns, members), so that the loops over members are vectorised."""
-    count, one = members.shape[1], np.float32(1)
-    out = np.empty((len(appearance), _SIMILARITIES), np.float32)
-    directions = np.empty((len(appearance), 2), np.float32)
-    colour_gaps, texture_gaps = np.empty(count, np.float32), np.empty(count, np.float32)
-    parts = (colour_gaps, _COLOUR, _TEXTURE), (texture_gaps, _TEXTURE, _COLUMNS)
-    for superpixel in range(len(appearance)):
-        own = appearance[superpixel]
-        for gaps, first, last in parts:
-            gaps.fill(0)
-            for column in range(first, last):
-                value, theirs = own[column], members[column]
-                for member in range(count):
-                    gaps[member] += (theirs[member] - value) ** 2
-        exact_colour = narrow_colour = wide_colour = texture = both = np.float32(0)
-        nearby_colour = closeness = density = nearby_and_alike = np.float32(0)
-        towards_x = towards_y = np.float32(0)
-        for member in range(count):
-            dx, dy = members[_X, member] - own[_X], members[_Y, member] - own[_Y]
-            colour_gap, texture_gap = colour_gaps[member], texture_gaps[member]
-            distance_squared = dx * dx + dy * dy
+def dot_products(first: Array, second: Array) -> Array:
+    """Of two arrays of directions, row by row."""
+    return first[:, _X] * second[:, _X] + first[:, _Y] * second[:, _Y]
+
+
+@jit
+def _compare(appearance: Array, members: Array, out: Array) -> None:
+    """`appearance` and `out` have a column for each superpixel, so that eight are done at once.
+
+    The rows of `out` are each `Similarity` before its log, the x and y of the members' pull, and
+    the square of the longest that the pull could be.
+    """
+    line, one, tiny = appearance.shape[1], splat(1.0), splat(1e-6)
+    share = splat(1 / max(len(members), 1))
+    for at in range(0, line, WIDTH):
+        exact_colour = narrow_colour = wide_colour = texture = both = splat(0.0)
+        nearby_colour = closeness = density = nearby_and_alike = splat(0.0)
+        pull_x = pull_y = pulls = splat(0.0)
+        for member in range(len(members)):
+            dx = splat(members[member, _X]) - load(appearance, _X * line + at)
+            dy = splat(members[member, _Y]) - load(appearance, _Y * line + at)
+            colour_gap = texture_gap = splat(0.0)
+            for column in range(_COLOUR, _TEXTURE):
+                gap = splat(members[member, column]) - load(appearance, column * line + at)
+                colour_gap += gap * gap
+            for column in range(_TEXTURE, _COLUMNS):
+                gap = splat(members[member, column]) - load(appearance, column * line + at)
+                texture_gap += gap * gap
             # Each is 1 for an equal member, and falls towards 0 for an unlike one.
-            narrow, wide = one / (one + np.float32(6) * colour_gap), one / (one + colour_gap)
-            textured = one / (one + np.float32(4) * texture_gap)
-            near = one / (_SOFTENING + distance_squared)
-            exact_colour += narrow**4
-            narrow_colour += narrow * narrow
-            wide_colour += wide**4
-            texture += textured**4
-            both += (wide * textured) ** 3
-            nearby_colour += narrow * narrow * near
-            closeness += (_SOFTENING * near) ** 4
+            narrow, wide = one / (one + splat(6.0) * colour_gap), one / (one + colour_gap)
+            textured = one / (one + splat(4.0) * texture_gap)
+            near = splat(_SOFTENING) / (splat(_SOFTENING) + dx * dx + dy * dy)
+            alike = wide * textured
+            narrow_squared, wide_squared = narrow * narrow, wide * wide
+            textured_squared, near_squared = textured * textured, near * near
+            exact_colour += narrow_squared * narrow_squared
+            narrow_colour += narrow_squared
+            wide_colour += wide_squared * wide_squared
+            texture += textured_squared * textured_squared
+            both += alike * alike * alike
+            nearby_colour += narrow_squared * near
+            closeness += near_squared * near_squared
             density += near
-            # The root turns (dx, dy) into a unit vector, and `near` weighs it.
-            weight = near * np.sqrt(near)
-            towards_x, towards_y = towards_x + dx * weight, towards_y + dy * weight
-            nearby_and_alike += near * wide * textured
+            nearby_and_alike += near * alike
+            pull_x += dx * near_squared
+            pull_y += dy * near_squared
+            pulls += near_squared
         # The added constants keep each log finite, even for an empty set.
-        share, row, tiny = one / np.float32(max(count, 1)), out[superpixel], np.float32(1e-6)
-        row[Similarity.EXACT_COLOUR.value] = exact_colour + tiny * tiny
-        row[Similarity.NARROW_COLOUR.value] = narrow_colour * share + tiny
-        row[Similarity.WIDE_COLOUR.value] = wide_colour * share + tiny
-        row[Similarity.TEXTURE.value] = texture * share + tiny
-        row[Similarity.COLOUR_AND_TEXTURE.value] = both + tiny
-        row[Similarity.NEARBY_COLOUR.value] = nearby_colour / (density + tiny) + tiny
-        row[Similarity.CLOSENESS.value] = closeness + tiny**3
-        row[Similarity.DENSITY.value] = density * share + one / 8
-        row[Similarity.NEARBY_AND_ALIKE.value] = nearby_and_alike + one / 64
-        directions[superpixel, 0] = towards_x / (density + tiny)
-        directions[superpixel, 1] = towards_y / (density + tiny)
-    return out, directions
+        unit = splat(_SOFTENING)
+        rows = (
+            exact_colour + tiny * tiny,
+            narrow_colour * share + tiny,
+            wide_colour * share + tiny,
+            texture * share + tiny,
+            both + tiny,
+            nearby_colour / (density + tiny * tiny) + tiny,
+            closeness + tiny * tiny * tiny,
+            density * share / unit + splat(1 / 8),
+            nearby_and_alike / unit + splat(1 / 64),
+            pull_x,
+            pull_y,
+            density * pulls * unit + splat(1e-30),
+        )
+        for row in range(len(rows)):
+            store(out, row * line + at, rows[row])

@@ -1,6 +1,6 @@
 """Spread distances and heat from seeds over a small graph, under eight weightings at once.
 
-Both run a fixed number of sweeps, up and down the node order. That converges quickly where nodes
+Both run a fixed number of sweeps along the node order. That converges quickly where nodes
 are in raster order, and the results are features for a fitted model, which saw the same shortfall.
 """
 
@@ -16,8 +16,8 @@ from cutline.kernels.simd import WIDTH, larger, load, smaller, splat, store
 
 FAR = 20.0
 
-_PATH_SWEEPS = 10
-_HEAT_SWEEPS = 60
+_PATH_SWEEPS = 6
+_HEAT_SWEEPS = 28
 _OVERSHOOT = 1.7
 
 
@@ -36,9 +36,9 @@ class Links:
         starts = np.searchsorted(ends[order], np.arange(graph.nodes + 1))
         others = np.concatenate([graph.heads, graph.tails])[order]
         return cls(
-            kernel_array(starts, np.int32),
-            others,
-            kernel_array(order % max(len(graph.tails), 1), np.int32),
+            kernel_array(starts, np.uint32),
+            kernel_array(others, np.uint32),
+            kernel_array(order % max(len(graph.tails), 1), np.uint32),
         )
 
     def path_costs(self, steps: Array, floors: Array, seeds: Array) -> Array:
@@ -49,7 +49,8 @@ class Links:
         costs = np.full((len(seeds), WIDTH), FAR, np.float32)
         costs[seeds] = 0
         self._check(costs, steps, floors)
-        _relax(self.starts, self.others, self.edges, steps, floors, costs)
+        if seeds.any():
+            _relax(self.starts, self.others, self.edges, steps, floors, costs)
         return costs
 
     def heat(self, conductances: Array, leaks: Array, start: Array, fixed: Array) -> Array:
@@ -94,13 +95,18 @@ def _diffuse(
     free: Array,
     values: Array,
 ) -> None:
-    for sweep in range(_HEAT_SWEEPS):
-        for turn in range(len(free)):
-            node = free[len(free) - 1 - turn if sweep % 2 else turn]
-            inflow, weight = splat(0.0), load(leaks, WIDTH * node)
+    gains = np.empty((len(free), WIDTH), np.float32)
+    for place in range(len(free)):
+        node = free[place]
+        weight = load(leaks, WIDTH * node)
+        for link in range(starts[node], starts[node + 1]):
+            weight += load(conductances, WIDTH * edges[link])
+        store(gains, WIDTH * place, splat(_OVERSHOOT) / weight)
+    for _ in range(_HEAT_SWEEPS):
+        for place in range(len(free)):
+            node, inflow = free[place], splat(0.0)
             for link in range(starts[node], starts[node + 1]):
                 conductance = load(conductances, WIDTH * edges[link])
                 inflow += conductance * load(values, WIDTH * others[link])
-                weight += conductance
-            old = load(values, WIDTH * node)
-            store(values, WIDTH * node, old + splat(_OVERSHOOT) * (inflow / weight - old))
+            kept = splat(1 - _OVERSHOOT) * load(values, WIDTH * node)
+            store(values, WIDTH * node, kept + load(gains, WIDTH * place) * inflow)

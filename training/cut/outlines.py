@@ -7,9 +7,11 @@ from cutline.kernels.arrays import Array
 from cutline.methods.auto.cut.logits import obeying_marks
 from cutline.methods.auto.cut.outline_band import FEATURE_NAMES, outline_band
 from cutline.methods.auto.cut.recipe import PreparedImage
-from training import common, objects
+from training import common
 from training.augment import recoloured, reframed
-from training.prompts import stroke_bank
+from training.cut import objects
+from training.cut.prompts import Target
+from training.cut.strokes import Canvas
 from training.sizes import Size
 
 STEPS = 6000
@@ -29,7 +31,7 @@ def band_rows(photo: objects.Photo, rng: np.random.Generator) -> Array:
     prepared = PreparedImage(
         cutline.Image(recoloured(pixels, rng) if rng.random() < 0.5 else pixels)
     )
-    prompt = stroke_bank(prepared.superpixels.labels, mask > 0, rng).prompt(rng)
+    prompt = Target(Canvas.of(prepared.superpixels.labels, mask > 0, rng)).prompt(rng)
     logits = prepared.network.logits(prompt)
     band = outline_band(
         prepared.pixel_data, prepared.superpixels.paint(obeying_marks(logits, prompt))

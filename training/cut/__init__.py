@@ -1,0 +1,1 @@
+"""The stages that fit the default cut, and the examples that they are fitted on."""
