@@ -257,6 +257,25 @@ def test_a_lost_part_comes_back_if_it_touches_is_unmarked_and_has_the_objects_co
     assert np.array_equal(labels == 1, BODY | arm)
 
 
+def test_a_box_takes_a_thing_that_is_larger_than_its_mask_and_unlike_the_outside():
+    bins = np.where(BODY, 9000, 1000).astype(np.uint16)
+    for found, is_taken in ((np.s_[90:95, 110:120], True), (np.s_[80:118, 100:400], False)):
+        labels = np.full(SHAPE, 2, np.int32)
+        labels[found] = 1
+        add_lost_parts(labels, bins, Strokes(np.zeros(SHAPE, np.uint8), (100, 80, 400, 260)))
+        assert (labels[BODY] == (1 if is_taken else 2)).all()
+
+
+def test_a_box_keeps_a_flat_rectangular_body_with_its_aerials():
+    body = np.zeros((1200, 1600), bool)
+    body[680:1000, 560:1040] = True
+    whole = body | drawn(body.shape, AERIALS, 5)
+    sky = np.linspace((90, 140, 220), (200, 220, 240), len(body))[:, None]
+    image = painted(sky, (whole, (45, 45, 50)), noise=0)
+    mask = cutline.cut(image, box=user.tight_box(whole)).mask
+    assert iou(mask, whole) > 0.98 and mask[whole & ~body].mean() > 0.95
+
+
 @pytest.mark.kernels
 def test_a_click_inside_a_drawing_keeps_all_its_panes():
     bars = drawn(SHAPE, [[(x, 100), (x, 200)] for x in range(160, 250, 20)], 2)
