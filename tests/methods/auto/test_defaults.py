@@ -83,11 +83,11 @@ def test_a_correction_changes_the_mask_near_it(data):
 @pytest.mark.parametrize(
     ("strokes", "variant", "floor"),
     [
-        ("sparse", "original", 0.815),
-        ("dense", "original", 0.94),
+        ("sparse", "original", 0.91),
+        ("dense", "original", 0.95),
         ("dense", "grey", 0.905),
-        ("dense", "noisy", 0.925),
-        ("dense", "enlarged", 0.94),
+        ("dense", "noisy", 0.94),
+        ("dense", "enlarged", 0.95),
     ],
 )
 def test_cut_quality(data, strokes, variant, floor):

@@ -38,8 +38,11 @@ def with_messages(
         raise CutlineError("The state and the gates do not fit the graph.")
     out = np.empty((nodes, 2 * channels), np.float32)
     logits = np.empty((len(scale.tails), 2 * GATES), np.float32)
-    inputs = (kernel_array(values, np.float32) for values in (state, by_node, by_link, by_gap))
-    _add_messages(scale.tails, scale.heads, scale.links, scale.shares, *inputs, logits, out)
+    graph = scale.tails, scale.heads, scale.links, scale.shares
+    state, by_node, by_link, by_gap = (
+        kernel_array(values, np.float32) for values in (state, by_node, by_link, by_gap)
+    )
+    _add_messages(*graph, state, by_node, by_link, by_gap, logits, out)
     return out, logits
 
 

@@ -29,7 +29,7 @@ def codebook(values: Array, size: int) -> tuple[Array, Array]:
         codes.append(nearest)
         shares.append((gaps[nearest, rows] + _SOFTNESS) ** -2)
         gaps[nearest, rows] = np.inf
-    return np.column_stack(codes), np.column_stack(shares / sum(shares))
+    return np.column_stack(codes), np.column_stack(shares) / np.sum(shares, axis=0)[:, None]
 
 
 def _gaps(values: Array, centres: Array) -> Array:
