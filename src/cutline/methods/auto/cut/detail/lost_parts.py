@@ -41,7 +41,7 @@ def add_lost_parts(labels: Array, bins: Array, strokes: Strokes) -> None:
     if outside.mean() < _LEAST_OUTSIDE:
         return
     beyond, left_out = _log_shares(sampled_bins[outside]), sampled_bins[rest & ~outside]
-    mask_area = stride**2 * np.count_nonzero(mask)
+    mask_area = stride**2 * int(np.count_nonzero(mask))
 
     def parts(odds: Array, least_area: float) -> Array | None:
         """Ids in the box for the unmarked pieces of likely colours that have this area, else 0."""
