@@ -50,7 +50,7 @@ def component_basis(image: Image) -> Array:
 
 def _colours_and_differences(image: Image) -> tuple[Array, Array]:
     """A sample of the pixels, and of their differences from the pixels that follow them."""
-    count = np.count_nonzero(image.has_data)
+    count = int(np.count_nonzero(image.has_data))
     chosen = np.linspace(0, count - 1, min(_PAIRS, count)).astype(int)
     places = np.minimum([chosen, chosen + 1], count - 1)
     if image.valid is not None:
