@@ -43,7 +43,7 @@ class Teaching:
 
     def add(self, image: Image, strokes: Strokes) -> Conversion | None:
         """Return how the image was read, if any of its marks lie on data."""
-        self._marked.update(np.unique(strokes.marks.ravel()[strokes.marked]).tolist())
+        self._marked.update(np.unique(strokes.ids).tolist())
         if len(self._marked) > MAX_CLASSES:
             raise CutlineError(
                 f"{len(self._marked)} classes are marked and the limit is {MAX_CLASSES}; "
@@ -54,8 +54,8 @@ class Teaching:
         conversion = self._conversion(image)
         self.scene.add(conversion(sample_of(image, _SCENE_PIXELS)))
         self._pixel_sizes += filter(None, [metres_a_pixel(image)])
-        places = strokes.marked[image.has_data.flat[strokes.marked]]
-        marks = strokes.marks.ravel()[places]
+        on_data = image.has_data.flat[strokes.marked]
+        places, marks = strokes.marked[on_data], strokes.ids[on_data]
         samples = {
             class_id: sample_strokes(places[marks == class_id], image.shape[1], self._most_marks)
             for class_id in np.unique(marks).tolist()

@@ -21,6 +21,11 @@ def widened(window: Window, margin: int, shape: tuple[int, ...]) -> tuple[Window
     return (rows, columns), (down, across)
 
 
+def window_of(box: tuple[int, int, int, int]) -> Window:
+    left, top, right, bottom = box
+    return slice(top, bottom), slice(left, right)
+
+
 def overlap(first: Window, second: Window) -> Window:
     rows, columns = (
         slice(max(a.start, b.start), min(a.stop, b.stop))

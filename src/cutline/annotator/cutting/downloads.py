@@ -7,7 +7,7 @@ import numpy as np
 
 from cutline.annotator import store
 from cutline.annotator.cutting import masks
-from cutline.annotator.images.grid import area_of, box_round, window_of
+from cutline.annotator.images.grid import area_of, box_round
 from cutline.annotator.images.opened import Opened
 from cutline.api.matting import matte
 from cutline.batch.jobs import TILED_PIXELS
@@ -15,7 +15,7 @@ from cutline.core.errors import CutlineError
 from cutline.core.image import MAX_PIXELS
 from cutline.core.placement import Georeference
 from cutline.core.spans import Spans
-from cutline.core.windows import whole
+from cutline.core.windows import whole, window_of
 from cutline.io.exports.label_images import painter
 from cutline.io.images import write
 from cutline.io.images.tiles import write_labels_by_window

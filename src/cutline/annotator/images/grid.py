@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from cutline.core.patch import Patch
 from cutline.core.spans import Spans
 from cutline.core.strokes import Box
-from cutline.core.windows import Window
+from cutline.core.windows import window_of
 from cutline.io.documents.annotations import MaskRecord
 from cutline.kernels.arrays import Array
 from cutline.kernels.brush import brush
@@ -24,10 +24,6 @@ _LEAST_RADIUS = 0.71
 
 def area_of(box: Box) -> int:
     return (box[2] - box[0]) * (box[3] - box[1])
-
-
-def window_of(box: Box) -> Window:
-    return slice(box[1], box[3]), slice(box[0], box[2])
 
 
 def box_round(points: ArrayLike, margin: float, shape: Shape) -> Box:

@@ -19,10 +19,10 @@ from cutline.annotator.images.coarse_levels import (
     pixels_at_once,
     reduced,
 )
-from cutline.annotator.images.grid import Grid, Shape, area_of, window_of
+from cutline.annotator.images.grid import Grid, Shape, area_of
 from cutline.core.image import Image
 from cutline.core.strokes import Box
-from cutline.core.windows import Window, whole
+from cutline.core.windows import Window, whole, window_of
 from cutline.io.images.raster import squares
 from cutline.io.images.tiles import Source
 from cutline.kernels.threads import together

@@ -12,12 +12,13 @@ import imagecodecs
 import numpy as np
 
 from cutline.annotator.cutting.layers import guiding
-from cutline.annotator.images.grid import Grid, Shape, box_round, window_of
+from cutline.annotator.images.grid import Grid, Shape, box_round
 from cutline.annotator.images.opened import Opened
 from cutline.annotator.teaching.marks import BACKGROUND_KEY, draw_over, object_marks, reach_of
 from cutline.classify.auto.planes import MARGIN
 from cutline.core.image import Image
 from cutline.core.strokes import Box, Strokes
+from cutline.core.windows import window_of
 from cutline.io.documents.annotations import Annotation, ObjectRecord, TeachingRecord
 from cutline.io.ledger import short_digest
 from cutline.kernels.arrays import Array

@@ -18,7 +18,7 @@ from typing import Literal
 
 import numpy as np
 
-from cutline.annotator.images.grid import Grid, area_of, box_round, window_of
+from cutline.annotator.images.grid import Grid, area_of, box_round
 from cutline.annotator.images.opened import Opened
 from cutline.batch.applying.job import ApplyJob
 from cutline.batch.applying.objects import ObjectPart, Objects
@@ -29,7 +29,7 @@ from cutline.classify.model import Model
 from cutline.classify.objects.finding import Finder
 from cutline.core.image import Image
 from cutline.core.strokes import Box
-from cutline.core.windows import Window, overlap, whole, widened, within
+from cutline.core.windows import Window, overlap, whole, widened, window_of, within
 from cutline.kernels.arrays import Array
 from cutline.kernels.threads import thread_count, together
 from cutline.objects.measuring.tally import HALO

@@ -16,7 +16,7 @@ from cutline.batch.thumbnails import sampled
 from cutline.classify.class_map import ClassMap
 from cutline.classify.encoding import Conversion
 from cutline.classify.specks import without_specks
-from cutline.core.windows import Window, widened
+from cutline.core.windows import Window, widened, within
 from cutline.io.images.tile_store import Packed, pack
 from cutline.io.images.tiles import Source
 from cutline.io.outlines import polygons
@@ -51,12 +51,12 @@ def work_on(settings: Settings, setup: Setup, source: Source, window: Window) ->
     seen = widened(window, margin_of(settings, setup), source.shape)[0]
     is_heavy = math.prod(span.stop - span.start for span in seen) > _MOST_PIXELS_SIDE_BY_SIDE
     with _heavy_work if is_heavy and setup.finders else contextlib.nullcontext():
-        return _part(settings, setup, source, window)
+        return _part(settings, setup, source, window, seen)
 
 
-def _part(settings: Settings, setup: Setup, source: Source, window: Window) -> Part:
+def _part(settings: Settings, setup: Setup, source: Source, window: Window, seen: Window) -> Part:
     model, conversion, step = settings.model, setup.conversion, preview_step(settings, source.shape)
-    seen, inner = widened(window, margin_of(settings, setup), source.shape)
+    inner = within(window, seen)
     image, found, objects = source.read(seen), None, []
     for finder in setup.finders:
         with_halo, core = widened(inner, HALO, image.shape)

@@ -39,11 +39,11 @@ class StoredIds:
         corner, top = read((slice(0, 1), slice(0, 1))), ids[-1].item()
         # The class of each value that does not stand for itself.
         self._meanings: dict[int, int] = {}
-        if is_mask(corner, ids, counts):
+        if is_white_on_black := is_mask(corner, ids, counts):
             self._meanings[top] = OBJECT
         elif top_stands_apart(ids) and meets_classes(*outlines[top]):
             self._meanings[top] = 0
-        self.are_classes = is_mask(corner, ids, counts) or are_class_ids(corner, ids, counts)
+        self.are_classes = is_white_on_black or are_class_ids(corner, ids, counts)
 
     def marks(self, window: Window) -> Array:
         marks = self._stored(window)

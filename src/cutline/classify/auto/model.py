@@ -19,7 +19,7 @@ from cutline.classify.lookup import ColourLookup
 from cutline.classify.model import Basics, Model
 from cutline.core.errors import CutlineError
 from cutline.core.image import Image
-from cutline.core.windows import Window, widened
+from cutline.core.windows import Window, widened, within
 from cutline.io.documents.models import AutoRecord, GamutRecord
 from cutline.kernels.arrays import Array
 from cutline.kernels.workspace import Workspace
@@ -96,13 +96,9 @@ class AutoModel(Model):
         return ClassMap(self.classes, codes)[inner]
 
     def probabilities(self, image: Image, conversion: Conversion, window: Window) -> Array:
-        top, left = window[0].start, window[1].start
         out = np.empty((*image.has_data[window].shape, len(self.ids)), np.float32)
-        for (rows, columns), logits, _ in self._tiles(image, conversion, window):
-            place = np.s_[
-                rows.start - top : rows.stop - top, columns.start - left : columns.stop - left
-            ]
-            out[place] = softmax(np.moveaxis(logits, 0, 2))
+        for tile, logits, _ in self._tiles(image, conversion, window):
+            out[within(tile, window)] = softmax(np.moveaxis(logits, 0, 2))
         return out
 
     @cached_property

@@ -86,7 +86,7 @@ class Crops:
             return
         side = min(SIDES[-1], math.isqrt(_MOST_BYTES_A_CROP // image.pixels[0, 0].nbytes))
         # The lowest id is the objects' more often than not.
-        lowest = marks.ravel()[strokes.marked].min()
+        lowest = strokes.ids.min()
         window = window_round(middle_of(marks == lowest), side, image.shape)
         valid = None if image.valid is None else image.valid[window].copy()
         kept = Image(image.pixels[window].copy(), valid, image.rgb, bit_depth=image.bit_depth)

@@ -10,8 +10,9 @@ from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.segmentation import Segmentation
 from cutline.core.strokes import Box, Strokes
+from cutline.core.windows import window_of
 from cutline.kernels.arrays import Array
-from cutline.methods.auto.cut.close_up import close_up_box, strokes_within, window_of
+from cutline.methods.auto.cut.close_up import close_up_box, strokes_within
 from cutline.methods.auto.cut.detail import cut_in_detail
 from cutline.methods.auto.cut.logits import margin_over_rivals, obeying_marks
 from cutline.methods.auto.cut.recipe import PreparedImage

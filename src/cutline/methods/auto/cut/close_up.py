@@ -40,11 +40,6 @@ def close_up_box(labels: Array, strokes: Strokes, reduction: Reduction) -> Box |
     return int(low[0]), int(low[1]), int(high[0]), int(high[1])
 
 
-def window_of(box: Box) -> tuple[slice, slice]:
-    x0, y0, x1, y1 = box
-    return slice(y0, y1), slice(x0, x1)
-
-
 def strokes_within(strokes: Strokes, crop_box: Box, crop: Image) -> Strokes:
     """The marks in the crop, with the leftover class along its frame where the image goes on."""
     x0, y0, x1, y1 = crop_box

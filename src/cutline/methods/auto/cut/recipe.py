@@ -9,9 +9,10 @@ from cutline.core.errors import CutlineError
 from cutline.core.image import Image
 from cutline.core.segmentation import Segmentation
 from cutline.core.strokes import BACKGROUND, Strokes
+from cutline.core.windows import window_of
 from cutline.kernels.arrays import Array
 from cutline.kernels.threads import together
-from cutline.methods.auto.cut.close_up import close_up_box, strokes_within, window_of
+from cutline.methods.auto.cut.close_up import close_up_box, strokes_within
 from cutline.methods.auto.cut.detail import cut_in_detail
 from cutline.methods.auto.cut.detail.lost_parts import add_lost_parts
 from cutline.methods.auto.cut.filling import filling_box
