@@ -29,7 +29,7 @@ def within_reach(logits: Array, prompt: Prompt, islands: Array) -> Array:
     """
     if prompt.box is not None:
         return logits + max(_MARKED - logits.max(), 0)
-    return np.where(np.isin(islands, islands[prompt.own]), logits, np.float32(IMPOSSIBLE))
+    return np.where(_in_group_with(prompt.own, islands), logits, np.float32(IMPOSSIBLE))
 
 
 def only_marked_things(logits: Array, prompt: Prompt, graph: Graph, areas: Array) -> Array:
@@ -40,11 +40,16 @@ def only_marked_things(logits: Array, prompt: Prompt, graph: Graph, areas: Array
     """
     inside = (logits > 0) | prompt.own
     pieces = graph.select(inside[graph.tails] & inside[graph.heads]).components()[0]
-    sizes, marked = np.bincount(pieces, areas)[pieces], np.isin(pieces, pieces[prompt.own])
+    sizes, marked = np.bincount(pieces, areas)[pieces], _in_group_with(prompt.own, pieces)
     candidates = marked | inside & (sizes <= _LARGEST_FRAGMENT * sizes[marked].max(initial=0))
     # Links from a candidate to any neighbour join the candidates that share a neighbour.
     groups = graph.select(candidates[graph.tails] | candidates[graph.heads]).components()[0]
-    return np.where(np.isin(groups, groups[marked]), logits, np.minimum(logits, _UNMARKED))
+    return np.where(_in_group_with(marked, groups), logits, np.minimum(logits, _UNMARKED))
+
+
+def _in_group_with(chosen: Array, groups: Array) -> Array:
+    """For each superpixel, whether its group holds a chosen one."""
+    return np.bincount(groups, chosen)[groups] > 0
 
 
 def leftover_logits(logits: Array, marks: Marks, strokes: Strokes) -> Array:

@@ -108,16 +108,19 @@ def outline_band(image: PixelData, margins: Array) -> Band:
 
 def _near_outline(mask: Array) -> Array:
     """Where a side between the mask and the rest is within four pixels, along both axes."""
-    near = np.zeros(mask.shape, bool)
-    near[:, :-1] = mask[:, :-1] != mask[:, 1:]
-    near[:-1] |= mask[:-1] != mask[1:]
-    for lines in (near, near.T):
+    height, width = mask.shape
+    # With spare columns between the rows, every shift is one quick run through memory.
+    near = np.zeros((height, width + 4), bool)
+    near[:, : width - 1] = mask[:, :-1] != mask[:, 1:]
+    near[:-1, :width] |= mask[:-1] != mask[1:]
+    run = near.ravel()
+    for step in (1, near.shape[1]):
         # A side follows its pixel, so the band reaches four pixels on and three back.
-        for shift in (1, 2, 1):
-            lines[shift:] |= lines[:-shift]
-        for shift in (1, 2):
-            lines[:-shift] |= lines[shift:]
-    return near
+        for shift in (step, 2 * step, step):
+            run[shift:] |= run[:-shift]
+        for shift in (step, 2 * step):
+            run[:-shift] |= run[shift:]
+    return near[:, :width]
 
 
 def _colour_evidence(image: PixelData, mask: Array) -> tuple[Array, float]:

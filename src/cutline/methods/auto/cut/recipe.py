@@ -114,10 +114,9 @@ class PreparedImage:
         """Labels at the reduced size. One cut settles two classes; more take pixels in turn."""
         small_strokes = self.reduction.shrink_strokes(strokes)
         if len(marks.classes) == 2:
-            winners = np.full(self.superpixels.count, marks.leftover)
+            labels = self.pixel_data.valid * marks.classes[marks.leftover]
         else:
-            winners = logits.argmax(axis=0)
-        labels = self.superpixels.paint(marks.classes[winners])
+            labels = self.superpixels.paint(marks.classes[logits.argmax(axis=0)])
         for index, prompt in marks.prompts().items():
             class_id = marks.classes[index]
             margins = obeying_marks(margin_over_rivals(logits, index), prompt)

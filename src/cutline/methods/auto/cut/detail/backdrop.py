@@ -92,7 +92,7 @@ def sums_near(values: Array) -> Array:
         sums = values.copy()
         sums[1:] += values[:-1]
         sums[:-1] += values[1:]
-        values = np.moveaxis(sums, 0, -1)
+        values = sums.transpose(*range(1, sums.ndim), 0)
     return values
 
 

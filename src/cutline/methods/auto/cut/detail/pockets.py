@@ -33,6 +33,8 @@ _PLAIN = (0.18 * TOP) ** 2
 _SURE, _WITHIN, _WALL = 0.5**2, 1.3**2, 2.5**2
 # The least share of the walls that are thin.
 _THIN_SHARE = 0.55
+# A flood gives up if less than this share is thin of walls that are this many widest ridges long.
+_HOPELESS_SHARE, _TELLING_WALLS = 0.1, 12
 # The least width of a mouth over the root of the area, so that a broken outline does not leak.
 _LEAST_MOUTH = 0.15
 # A pocket with no mouth is cleared in an object with hair or behind a cleared one's wall, if it has
@@ -42,6 +44,8 @@ _LARGEST_CLOSED = 0.08
 _LEAST_STRANDS = 6
 # In place of a cell, for a wall's blurred flank: it goes with the pocket, but does not lead on.
 _FLANK = -1
+# What `seen` holds for a flooded pixel, and for one of a flood that gave up.
+_FLOODED, _GIVEN_UP = 1, 2
 
 
 def clear_pockets(view: View, strokes: Strokes, outline: Array, strands: int) -> Array:
@@ -62,7 +66,7 @@ def clear_pockets(view: View, strokes: Strokes, outline: Array, strands: int) ->
         largest,
         strands >= _LEAST_STRANDS,
     )
-    seen, cleared = np.zeros(view.valid.shape, bool), np.zeros(grid_shape(view), bool)
+    seen, cleared = np.zeros(view.valid.shape, np.uint8), np.zeros(grid_shape(view), bool)
     _clear(view, known, starts, len(outline), seen, queue, cleared.ravel())
     return cleared
 
@@ -141,7 +145,7 @@ def _clear(
                 listed += 1
         if not (is_backdrop and by_wall):
             continue
-        queue[0, 0], queue[0, 1], queue[0, 2], seen[y, x] = y, x, cell, True
+        queue[0, 0], queue[0, 1], queue[0, 2], seen[y, x] = y, x, cell, _FLOODED
         area, mouth, walls, thin_walls = _flood(view, marks, leftover, seen, queue, starts[listed:])
         may_be_closed = (has_hair or not on_outline) and area <= largest_closed
         is_open = mouth >= _LEAST_MOUTH * np.sqrt(area)
@@ -158,15 +162,17 @@ def _flood(
 ) -> tuple[int, int, int, int]:
     """The area of the first queued pixel's pocket, and the lengths of mouth, walls and thin walls.
 
-    A pocket that bears a mark, or is too large for the queue, gets no thin walls.
+    The flood gives up, with no thin walls, if the pocket bears a mark, fills the queue, has
+    hopeless walls, or joins one that was given up.
     """
     labels, cells, no_class = view.labels, view.cells, np.int64(0)
     class_id, threshold = np.int64(labels[queue[0, 0], queue[0, 1]]), cells[queue[0, 2], THRESHOLD]
-    done, area, mouth, walls, thin_walls, is_marked = 0, 1, 0, 0, 0, False
-    while done < area:
+    done, area, mouth, walls, thin_walls, gives_up = 0, 1, 0, 0, 0, False
+    while done < area and not gives_up:
         y, x, cell = np.int64(queue[done, 0]), np.int64(queue[done, 1]), np.int64(queue[done, 2])
         done += 1
-        is_marked |= marks[y, x] == class_id
+        is_hopeless = walls > _TELLING_WALLS * view.widest and thin_walls < _HOPELESS_SHARE * walls
+        gives_up = is_hopeless or marks[y, x] == class_id or area == len(queue)
         if cell == _FLANK:
             continue
         # The reference follows a graded backdrop, but does not jump to the object's colour.
@@ -179,7 +185,10 @@ def _flood(
             cell = here
         for turn in range(0, 8, 2):
             v, u = y + DIRECTIONS[turn, 0], x + DIRECTIONS[turn, 1]
-            if not is_free(view, no_class, v, u) or seen[v, u]:
+            if not is_free(view, no_class, v, u):
+                continue
+            if seen[v, u]:
+                gives_up |= seen[v, u] == _GIVEN_UP
                 continue
             gap, reference = gap_at(view, cell, v, u), cell
             if gap >= _WITHIN * threshold:
@@ -195,9 +204,11 @@ def _flood(
                 mouth += labels[v, u] == leftover and reference != _FLANK
             elif area < len(queue):
                 _put(queue, area, y, x, turn, np.int64(1), reference)
-                seen[v, u] = True
+                seen[v, u] = _FLOODED
                 area += 1
-    return area, mouth, walls, 0 if is_marked or area == len(queue) else thin_walls
+    for member in range(area * gives_up):
+        seen[queue[member, 0], queue[member, 1]] = _GIVEN_UP
+    return area, mouth, walls, 0 if gives_up else thin_walls
 
 
 @jit(inline=True)

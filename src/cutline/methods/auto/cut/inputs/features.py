@@ -10,6 +10,7 @@ import numpy as np
 from cutline.core.graph import Graph
 from cutline.core.hierarchy import Hierarchy
 from cutline.kernels.arrays import Array, kernel_array
+from cutline.kernels.threads import together
 from cutline.methods.auto.border_features import RegionFeature, region_features
 from cutline.methods.auto.cut.inputs.similarity import (
     COLOUR,
@@ -168,7 +169,25 @@ class SuperpixelFeatures:
         positions = self.appearance[:, POSITION]
         in_box, other = self._with_box(prompt)
         own = prompt.own
+        spread, compared = together(
+            [lambda: self._spread(own, other), lambda: self._compared(own, other)]
+        )
+        amounts = [own.any(), other.any(), np.log1p(own.sum()), np.log1p(other.sum())]
+        groups = {
+            **self.unprompted,
+            **spread,
+            **compared,
+            "box": in_box,
+            "marked": np.column_stack([own, other]),
+            "offset": _offset_from_centre(positions, own)[:, None],
+            "marks": np.broadcast_to(amounts, (len(positions), len(amounts))),
+        }
+        for group, values in groups.items():
+            assert values.shape[1] == len(_GROUPS[group]), f"Name each column of {group}."
+        return np.concatenate([groups[group] for group in _GROUPS], axis=1, dtype=np.float32)
 
+    def _spread(self, own: Array, other: Array) -> dict[str, Array]:
+        """The groups of features that travel from the marks along the graph."""
         to_own = self.links.path_costs(self.steps, self.floors, own) + _NEAR_ZERO
         to_other = self.links.path_costs(self.steps, self.floors, other) + _NEAR_ZERO
         nearer_to_own = (to_other - to_own) / (to_other + to_own)
@@ -176,8 +195,15 @@ class SuperpixelFeatures:
         marked = own | other
         guess = nearer_to_own[:, GEODESICS.index("merge_cost")]
         start = np.where(marked, own.astype(np.float32) - other, guess)
-        walks = self.links.heat(self.conductances, self.leaks, start, marked)
+        return {
+            "distance_to_own": np.log(to_own),
+            "distance_to_other": np.log(to_other),
+            "nearer_to_own": nearer_to_own,
+            "walk": self.links.heat(self.conductances, self.leaks, start, marked),
+        }
 
+    def _compared(self, own: Array, other: Array) -> dict[str, Array]:
+        """The groups of features that compare each superpixel with the marked ones."""
         like_own, towards_own = similarities(self.appearance, own)
         like_other, towards_other = similarities(self.appearance, other)
         directions = [
@@ -185,25 +211,12 @@ class SuperpixelFeatures:
             dot_products(towards_other, towards_other),
             dot_products(towards_own, towards_other),
         ]
-        amounts = [own.any(), other.any(), np.log1p(own.sum()), np.log1p(other.sum())]
-
-        groups = self.unprompted | {
-            "box": in_box,
-            "marked": np.column_stack([own, other]),
+        return {
             "direction": np.column_stack(directions),
-            "offset": _offset_from_centre(positions, own)[:, None],
-            "distance_to_own": np.log(to_own),
-            "distance_to_other": np.log(to_other),
-            "nearer_to_own": nearer_to_own,
-            "walk": walks,
             "similarity_to_own": like_own,
             "similarity_to_other": like_other,
             "more_like_own": np.tanh((like_own - like_other)[:, _CONTRASTED] / 4),
-            "marks": np.broadcast_to(amounts, (len(positions), len(amounts))),
         }
-        for group, values in groups.items():
-            assert values.shape[1] == len(_GROUPS[group]), f"Name each column of {group}."
-        return np.concatenate([groups[group] for group in _GROUPS], axis=1, dtype=np.float32)
 
     def _with_box(self, prompt: Prompt) -> tuple[Array, Array]:
         """The "box" features, and the other marks with all that is outside the box added."""
