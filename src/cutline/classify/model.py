@@ -1,6 +1,5 @@
 """What every learnt model is and does. Each kind of model has a file or a folder of its own."""
 
-import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -15,7 +14,7 @@ from cutline.classify.class_map import ClassMap
 from cutline.classify.classes import Classes
 from cutline.classify.encoding import Conversion, Encoding, metres_a_pixel, sample_places
 from cutline.classify.objects.finding import Finder
-from cutline.classify.objects.looks import Look, look_in_image, part_of
+from cutline.classify.objects.looks import Look, look_in_image
 from cutline.classify.quality import Quality
 from cutline.core.image import Image, as_image
 from cutline.core.segmentation import Segmentation
@@ -297,7 +296,7 @@ class Model(ABC):
             name,
             size,
             shape=middle.shape,
-            read=functools.partial(part_of, middle),
+            read=middle.part,
             pixel_size=metres_a_pixel(middle),
         )
         if spacing is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.classify.encoding import Conversion
 from cutline.classify.model import Model
-from cutline.classify.objects.looks import SIDES, Look, Sample, looks_of, part_of
+from cutline.classify.objects.looks import SIDES, Look, Sample, looks_of
 from cutline.classify.objects.outlines import look_from_outlines, objects_in_labels
 from cutline.core.image import Image
 from cutline.core.strokes import Strokes
@@ -41,7 +41,7 @@ class _Crop:
 
     def sample(self, model: Model, window: Window) -> Sample:
         # With no margin the edges are a little less sure, and the work is a third.
-        part = part_of(self.image, window)
+        part = self.image.part(window)
         return Sample.of(model, part, self.conversion, whole(part.shape))
 
 

@@ -73,7 +73,7 @@ class Sample:
 
     @classmethod
     def of(cls, model: "Model", image: Image, conversion: Conversion, window: Window) -> "Sample":
-        return cls(part_of(image, window), conversion, model.classify(image, conversion, window))
+        return cls(image.part(window), conversion, model.classify(image, conversion, window))
 
     def mask(self, class_id: int) -> Array:
         return self.found.labels == class_id
@@ -86,14 +86,6 @@ class Sample:
         barred = np.isin(self.found.labels, rivals) if rivals and len(classes.ids) > 2 else None
         values = shade.of(conversion.reorder(image.pixels), image.valid, conversion.gain)
         return Evidence(self.mask(class_id), values, image.valid, barred)
-
-
-def part_of(image: Image, window: Window) -> Image:
-    """A window's stored values."""
-    if window == whole(image.shape):
-        return image
-    valid = None if image.valid is None else image.valid[window]
-    return replace(image, pixels=image.pixels[window], valid=valid, alpha=None)
 
 
 def shade_of(samples: Sequence[Sample], masks: Sequence[Array]) -> Shade:
