@@ -28,9 +28,8 @@ class Body:
     half_width: float
 
 
-def example(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The network's (3, H, W) inputs, and its (5, H, W) targets."""
-    rng = np.random.default_rng(seed)
+def scene(rng: np.random.Generator) -> tuple[str, np.ndarray, np.ndarray]:
+    """The kind of scene, its objects' labels, and its grey picture."""
     kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
     if kind == "section":
         labels, picture = _section(rng)
@@ -39,7 +38,13 @@ def example(seed: int) -> tuple[np.ndarray, np.ndarray]:
     else:
         labels, bodies = _crowd(rng, kind)
         picture = _picture(rng, kind, labels, bodies)
-    picture = _photographed(rng, kind, picture)
+    return kind, labels, _photographed(rng, kind, picture)
+
+
+def example(seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The network's (3, H, W) inputs, and its (5, H, W) targets."""
+    rng = np.random.default_rng(seed)
+    kind, labels, picture = scene(rng)
     exact = rng.random() < {"particles": 0.85, "paving": 0.5}.get(kind, 0.04)
     mask = labels > 0 if exact else _faulty_mask(rng, kind, picture, labels)
     if rng.random() < 0.12:

@@ -15,20 +15,23 @@ from cutline.methods.auto.cut.network import GraphNetwork
 from cutline.methods.auto.cut.recipe import SUPERPIXELS, PreparedImage
 from training import common
 from training.augment import recoloured, reframed
-from training.cut import objects
-from training.cut.prompts import Target, centres_of_things, peoples_strokes
+from training.cut import clutter, objects
+from training.cut.prompts import Target, centres_of_things, peoples_strokes, spots_in
 from training.cut.strokes import Canvas
 from training.sizes import Size
 
 SHARES = {
-    "duts": 0.54,
-    "coco-train": 0.21,
-    "coco": 0.04,
-    "qu": 0.075,
-    "berkeley": 0.06,
-    "drawn": 0.02,
+    "duts": 0.5,
+    "crowded": 0.13,
+    "parted": 0.035,
+    "coco-train": 0.13,
+    "coco": 0.025,
+    "qu": 0.05,
+    "berkeley": 0.04,
+    "drawn": 0.015,
     "spiky": 0.015,
-    "scattered": 0.04,
+    "scattered": 0.03,
+    "cells": 0.03,
 }
 # An example costs as much as several prompts, so each gets this many, besides their corrections.
 USES = 8
@@ -81,22 +84,27 @@ def _sources(size: Size, rng: np.random.Generator) -> Iterator[tuple[str, Iterat
 
     berkeley = common.berkeley_cases(size)
     textures = [case.image for case in berkeley]
-    for name, entries, photo_of in (
-        ("duts", instances.duts(), objects.duts_photo),
-        ("coco-train", instances.coco_train(), objects.cluttered_photo),
-    ):
-        if entries:
-            yield name, endless([entry for entry in entries if not entry.validates], photo_of)
-        elif size.needs_all_sets:
-            raise cutline.CutlineError(
-                f"CUTLINE_DATA has no {name}/; docs/methods/default-cut.md says where to get it."
-            )
+    if duts := _for_fitting("duts", instances.duts(), size):
+        yield "duts", endless(duts, objects.duts_photo)
+        yield "crowded", iter(lambda: clutter.crowded_photo(duts, rng), None)
+        yield "parted", endless(duts, clutter.parted_photo)
+    if coco_train := _for_fitting("coco-train", instances.coco_train(), size):
+        yield "coco-train", endless(coco_train, objects.cluttered_photo)
     yield "coco", endless(list(objects.coco_photos(size)), lambda photo, _: photo)
     yield "qu", endless(list(objects.qu_photos(size)), lambda photo, _: photo)
     yield "berkeley", endless(berkeley, objects.berkeley_photo)
     yield "drawn", iter(lambda: objects.drawn_photo(rng), None)
     yield "spiky", iter(lambda: objects.spiky_photo(rng), None)
     yield "scattered", iter(lambda: objects.scattered_photo(textures, rng), None)
+    yield "cells", iter(lambda: clutter.cells_photo(rng), None)
+
+
+def _for_fitting(name: str, entries: list[instances.Entry], size: Size) -> list[instances.Entry]:
+    if not entries and size.needs_all_sets:
+        raise cutline.CutlineError(
+            f"CUTLINE_DATA has no {name}/; docs/methods/default-cut.md says where to get it."
+        )
+    return [entry for entry in entries if not entry.validates]
 
 
 def _examples(photo: objects.Photo, detail: float, rng: np.random.Generator) -> Iterator[Example]:
@@ -110,7 +118,7 @@ def _examples(photo: objects.Photo, detail: float, rng: np.random.Generator) -> 
     for index, mask in enumerate(labels > 0 for labels in maps[: len(photo.masks)]):
         if not 0.0015 < mask[::2, ::2].mean() < 0.85:
             continue
-        window = _close_up(mask, rng)
+        window = None if photo.parts else _close_up(mask, rng)
         if window is None:
             prepared = whole = whole or PreparedImage(image, count)
         else:
@@ -121,6 +129,7 @@ def _examples(photo: objects.Photo, detail: float, rng: np.random.Generator) -> 
             Canvas.of(labels, mask, rng),
             people=peoples_strokes(labels, maps[-1]) if people and is_first else None,
             things=centres_of_things(mask) if photo.groups else (),
+            other_part=spots_in(maps[1 - index] > 0, rng) if photo.parts else (),
             is_main=photo.main and is_first,
             frame=() if window is None else _frame(labels, window, image.shape),
         )

@@ -25,6 +25,7 @@ class Photo:
     strokes: people's own, for the first mask.
     main: whether the first mask is the main object, which a box round the whole photo asks for.
     groups: whether a mask may be several separate things, each of which needs a mark.
+    parts: whether the two masks are the parts of one object.
     """
 
     image: Array
@@ -32,6 +33,7 @@ class Photo:
     strokes: Array | None = None
     main: bool = False
     groups: bool = False
+    parts: bool = False
 
 
 def qu_photos(size: Size) -> Iterator[Photo]:

@@ -8,16 +8,16 @@ from scipy import ndimage
 from benchmarks import instances, user
 from cutline.kernels.arrays import Array
 from cutline.methods.auto.cut.marks import Prompt
-from training.cut.strokes import INSIDE, OUTSIDE, Canvas
+from training.cut.strokes import INSIDE, OUTSIDE, Canvas, drawn_points
 
 STYLES = {
-    "sparse": 0.29,
-    "dense": 0.08,
-    "loose": 0.08,
+    "sparse": 0.24,
+    "dense": 0.06,
+    "loose": 0.1,
     "clicks": 0.05,
-    "click": 0.2,
+    "click": 0.19,
     "object only": 0.04,
-    "box": 0.23,
+    "box": 0.29,
     "box and marks": 0.03,
 }
 # The shares of prompts that are people's strokes, or a box round the whole photo, where they fit.
@@ -33,6 +33,7 @@ class Target:
 
     people: their strokes on the object, and off it.
     things: for a group of separate things, the centre of each, which a user clicks.
+    other_part: for one part of an object, points in the rest of it, one of which a user clicks.
     is_main: whether a box round the whole photo asks for it.
     frame: in a close-up, the superpixels on the frame, which count as marked unless there is a box.
     """
@@ -40,6 +41,7 @@ class Target:
     canvas: Canvas
     people: tuple[Strokes, Strokes] | None = None
     things: tuple[Array, ...] = ()
+    other_part: tuple[Array, ...] = ()
     is_main: bool = False
     frame: tuple[Array, ...] = ()
 
@@ -57,7 +59,11 @@ class Target:
         if style.startswith("box") and self.things and not self.is_main:
             # A box round some of many like things would not say which.
             style = "clicks"
+        if self.other_part:
+            style = rng.choice(["click", "object only"], p=[0.75, 0.25])
         own, other = _strokes(self.canvas, style, rng)
+        if self.other_part:
+            other = [self.canvas.click(self.other_part[rng.integers(len(self.other_part))])]
         if style.startswith("box"):
             return Prompt(self._touched(own), self._touched(other), self._box(rng))
         own = own + [self.canvas.click(centre) for centre in self.things]
@@ -75,7 +81,7 @@ class Target:
 
     def _box(self, rng: np.random.Generator) -> Array:
         box, corner = self.canvas.box, self.canvas.corner
-        slack = rng.choice([0.015, 0.05, 0.2, 0.8], p=[0.4, 0.28, 0.22, 0.1])
+        slack = rng.choice([0.015, 0.05, 0.2, 0.8], p=[0.48, 0.32, 0.15, 0.05])
         margins = rng.uniform(-0.01, slack, (2, 2)) * [[-1], [1]]
         return (box + margins * (box[1] - box[0])).clip(-corner, corner)
 
@@ -98,6 +104,11 @@ def centres_of_things(mask: Array) -> tuple[Array, ...]:
         return ()
     inside = user.depth(mask[::2, ::2])
     return tuple(np.array(ndimage.maximum_position(inside * thing)) for thing in things)
+
+
+def spots_in(mask: Array, rng: np.random.Generator) -> tuple[Array, ...]:
+    """A target's `other_part`: points that are mostly well inside the mask."""
+    return tuple(drawn_points(user.depth(mask[::2, ::2]) ** 3, rng)) if mask[::2, ::2].any() else ()
 
 
 def _strokes(canvas: Canvas, style: str, rng: np.random.Generator) -> tuple[Strokes, Strokes]:

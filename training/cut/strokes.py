@@ -58,7 +58,7 @@ class Canvas:
             np.int16(np.rint(inside - outside)),
             size,
             _limbs(inside),
-            {side: _drawn_points(chances[side], rng) for side in chances},
+            {side: drawn_points(chances[side], rng) for side in chances},
             np.reshape(user.tight_box(mask), (2, 2)) / np.sqrt(labels.size) - corner,
             corner,
         )
@@ -134,7 +134,7 @@ class Canvas:
         return y, x
 
 
-def _drawn_points(chances: Array, rng: np.random.Generator) -> Array:
+def drawn_points(chances: Array, rng: np.random.Generator) -> Array:
     places = rng.choice(chances.size, _SPOTS, p=chances.ravel() / chances.sum())
     return np.column_stack(np.unravel_index(places, chances.shape))
 

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from cutline.methods.auto.cut.inputs import draft
 from cutline.methods.auto.cut.inputs.features import FEATURE_NAMES
+from cutline.methods.auto.cut.inputs.similarity import POSITION
 
 
 def named(features):
@@ -29,3 +31,19 @@ def test_all_outside_a_box_counts_as_marked_otherwise(prepared, prompt):
     outside = np.minimum(found["box.depth_in_x"], found["box.depth_in_y"]) < 0
     assert 0.5 < outside.mean() < 0.95
     assert np.array_equal(found["marked.other"], outside)
+
+
+def test_slices_show_where_the_draft_does_not_cross_the_box(prepared, prompt):
+    features, box = prepared.network.features, np.array([[-0.3, -0.3], [0.3, 0.3]])
+    x, y = features.appearance[:, POSITION].T
+    # The draft is the left of the box. To its right, the top is the likeliest.
+    logits = np.float32(np.where(x < 0, 9, -9 - 10 * y))
+    rows = draft.draft_features(features, replace(prompt, box=box), logits)
+    found = dict(zip(draft.FEATURE_NAMES, rows.T, strict=True))
+    in_box = np.maximum(abs(x), abs(y)) < 0.29
+    missed = in_box & (x > 0.01)
+    assert found["slice.best_x"][missed].max() < -1.9
+    assert found["slice.best_x"][in_box & (x < 0)].min() > -0.1
+    assert found["slice.best_y"][in_box].min() > -0.1
+    assert y[missed & (found["slice.near_best_x"] == 1)].max() < -0.2
+    assert not found["slice.near_best_x"][abs(x) > 0.31].any()

@@ -1,10 +1,12 @@
 """The program-drawn prompts that the cut is fitted on."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from cutline.methods.auto.cut.marks import Prompt
-from training.cut.prompts import Target
+from training.cut.prompts import Target, spots_in
 from training.cut.strokes import Canvas
 
 
@@ -32,6 +34,14 @@ def test_marks_lie_on_their_own_side_of_the_outline(name):
     for prompt in prompts:
         assert prompt.own.any() or prompt.box is not None
         assert not (prompt.own & ~inside).any() and not (prompt.other & inside).any()
+
+
+def test_every_prompt_for_a_part_clicks_the_other_part_as_background():
+    rng, part, rest = np.random.default_rng(0), MASKS["disc"] & (Y < 50), MASKS["disc"] & (Y >= 50)
+    target = replace(target_of(part, rng), other_part=spots_in(rest, rng))
+    for prompt in (target.prompt(rng) for _ in range(30)):
+        assert prompt.box is None and prompt.own.any() and prompt.other.any()
+        assert rest[::2, ::2].ravel()[prompt.other].mean() > 0.5
 
 
 def test_a_correction_goes_into_the_larger_error():

@@ -42,11 +42,15 @@ _GROUPS = {
     "piece": ("log_area", "own_marks", "other_marks", "on_frame", "outline_cost"),
     # The same for every superpixel: the draft's log area, and its width and height over the box's.
     "whole": ("log_area", "box_width_filled", "box_height_filled"),
+    # An object crosses every slice of a tight box. The highest logit in the superpixel's upright
+    # and level slices, from -2 to 0; and 1 if that is its own, falling to 0 for much lower ones.
+    "slice": ("best_x", "best_y", "near_best_x", "near_best_y"),
 }
 FEATURE_NAMES = tuple(name for group in _GROUPS for name in prefixed(group, _GROUPS[group]))
 
 _SURE = 1.5
 _MOST_COMPARED = 64
+_SLICES = 12
 # Keeps logs and ratios finite: a short distance, and about the area of one superpixel.
 _NEAR_ZERO, _LEAST_AREA = 0.03, 1e-3
 
@@ -84,8 +88,24 @@ def draft_features(image: SuperpixelFeatures, prompt: Prompt, logits: Array) -> 
         "short_of_box": short_of_box,
         "piece": _piece_features(image, prompt, inside, log_area),
         "whole": np.broadcast_to([log_area, *np.minimum(filled, 1.5)], (len(logits), 3)),
+        "slice": _slice_features(positions, prompt.box, logits),
     }
     return np.concatenate([groups[group] for group in _GROUPS], axis=1, dtype=np.float32)
+
+
+def _slice_features(positions: Array, box: Array | None, logits: Array) -> Array:
+    """0 beyond the box, and without one."""
+    features = np.zeros((len(logits), len(_GROUPS["slice"])), np.float32)
+    if box is None:
+        return features
+    slices = np.floor((positions - box[0]) / (box[1] - box[0]) * _SLICES).astype(int)
+    in_box = ((slices >= 0) & (slices < _SLICES)).all(axis=1)
+    for axis, holders in enumerate(slices[in_box].T):
+        best = np.full(_SLICES, -np.inf, logits.dtype)
+        np.maximum.at(best, holders, logits[in_box])
+        features[in_box, axis] = np.tanh(best[holders] / 3) - 1
+        features[in_box, 2 + axis] = np.exp((logits[in_box] - best[holders]) / 1.5)
+    return features
 
 
 def _piece_features(
