@@ -158,7 +158,7 @@ def speed() -> None:
         images = files(name, "score", "images")[:4]
         rounds = [(timed(ours, model, i)[1], timed(theirs, size, i)[1]) for i in images * 2][1:]
         own, other = (statistics.median(times) for times in zip(*rounds, strict=True))
-        table.add(name, own, other, own / other)
+        table.add(name, own, other, f"{other / own:.1f}×")
 
     ids = np.arange(1, 1_000_001, dtype=np.int32).reshape(1000, 1000)
     labels = np.kron(ids, np.pad(np.ones((4, 4), np.int32), (0, 1)))

@@ -1,6 +1,9 @@
-"""Qu et al.'s comparison of eight methods, beside the figures in their text."""
+"""Qu et al.'s comparison of eight methods, beside the figures in their text.
 
-import sys
+python -m benchmarks.qu [METHOD ...] [--every N]
+"""
+
+import argparse
 
 from benchmarks import data
 from benchmarks.report import Table, mean_of
@@ -21,7 +24,11 @@ PUBLISHED = {
 
 
 def main() -> None:
-    cases = data.cut_cases("qu")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", default=list(PUBLISHED))
+    parser.add_argument("--every", type=int, default=1, help="use one photo in this many")
+    args = parser.parse_args()
+    cases = data.cut_cases("qu", args.every)
     columns = (
         "Jaccard",
         "precision",
@@ -33,7 +40,7 @@ def main() -> None:
         "further ms",
     )
     table = Table(f"{len(cases)} photos", "method", *columns, "published P / R / F / accuracy")
-    for name in sys.argv[1:] or PUBLISHED:
+    for name in args.methods:
         rows = cut_scores(name, cases)
         jaccard, precision, recall, *rest = mean_of(
             rows, "jaccard", "precision", "recall", "f", "accuracy", "first", "further"
