@@ -17,13 +17,16 @@ from training.cut.layers import CutLayers
 from training.cut.soap import Soap
 from training.sizes import Size
 
-STEPS = 11_000
+STEPS = 36_000
 BATCH = 12
-RATE, DECAY = 2.5e-3, 0.06
+RATE, DECAY = 2e-3, 0.06
 # Shares of the run, and the share of the rate at each.
 RATES = (0, 0.01, 0.15, 1), (0.05, 1, 1, 0)
 # For this share of the run, examples have half the pixels and superpixels, and so cost less.
 EARLY_SHARE, EARLY_DETAIL = 0.45, 0.5
+# The result is the mean of the weights at these shares of the run, which validates better than the
+# last weights do.
+AVERAGED = 0.3, 0.55, 0.8, 1, 1
 # The weight of the first pass's own loss.
 DRAFT_LOSS = 0.3
 # The chances of a first, a second and each further correcting click: after a click, and otherwise.
@@ -95,8 +98,14 @@ def train(size: Size) -> dict[str, Array]:
     rng, steps, losses = common.seeded(3), size.steps(STEPS), []
     supply = Supply(size, rng, EARLY_DETAIL)
     layers = untrained(supply, size)
+    kept_at = [round(share * steps) for share in AVERAGED]
+    means = {name: torch.zeros_like(values) for name, values in layers.weights.items()}
     for loss in descent(layers, supply, rng, np.arange(steps) / steps):
         losses.append(loss)
+        if times := kept_at.count(len(losses)):
+            for name, values in layers.weights.items():
+                means[name] += times / len(kept_at) * values.detach()
         if len(losses) % 1000 == 0:
             print(f"cutting {len(losses)}/{steps}: loss {np.mean(losses[-1000:]):.4f}", flush=True)
+    layers.weights = means
     return layers.arrays()

@@ -21,11 +21,11 @@ from training.cut.strokes import Canvas
 from training.sizes import Size
 
 SHARES = {
-    "duts": 0.5,
-    "crowded": 0.13,
-    "parted": 0.035,
-    "coco-train": 0.13,
-    "coco": 0.025,
+    "duts": 0.42,
+    "crowded": 0.11,
+    "parted": 0.06,
+    "coco-train": 0.19,
+    "coco": 0.04,
     "qu": 0.05,
     "berkeley": 0.04,
     "drawn": 0.015,

@@ -15,8 +15,6 @@ from cutline.kernels.threads import together
 from cutline.methods.auto.cut.close_up import close_up_box, strokes_within
 from cutline.methods.auto.cut.detail import cut_in_detail
 from cutline.methods.auto.cut.detail.lost_parts import add_lost_parts
-from cutline.methods.auto.cut.filling import filling_box
-from cutline.methods.auto.cut.inputs.similarity import POSITION
 from cutline.methods.auto.cut.logits import (
     leftover_logits,
     margin_over_rivals,
@@ -24,7 +22,7 @@ from cutline.methods.auto.cut.logits import (
     only_marked_things,
     within_reach,
 )
-from cutline.methods.auto.cut.marks import Marks, Prompt
+from cutline.methods.auto.cut.marks import Marks
 from cutline.methods.auto.cut.network import GraphNetwork
 from cutline.methods.auto.cut.outline_band import PixelData, outline_band
 from cutline.methods.auto.cut.strips import strip_regions, with_whole_regions
@@ -96,12 +94,8 @@ class PreparedImage:
         marks = Marks.of(strokes, self.superpixels, self.reduction)
         logits = np.zeros(marks.touched.shape, np.float32)
         appearance = self.network.features.appearance
-
-        def logits_for(prompt: Prompt) -> Array:
-            return self.network.logits(prompt) + _LEANING
-
         for index, prompt in marks.prompts().items():
-            found = filling_box(logits_for(prompt), prompt, appearance[:, POSITION], logits_for)
+            found = self.network.logits(prompt) + _LEANING
             if prompt.box is None and self._strip_regions is not None:
                 found = with_whole_regions(found, prompt, self._strip_regions, appearance)
             if prompt.box is None and len(marks.classes) == 2 and BACKGROUND in marks.classes:
