@@ -194,6 +194,16 @@ def test_any_coarse_cut_gains_the_thin_part(bands):
 
 
 @pytest.mark.kernels
+@pytest.mark.parametrize("gap", [9, 12, 16, 30])
+def test_a_gap_in_a_faint_strand_is_filled(gap):
+    strand = drawn(SHAPE, [[(200, 170), (200, 20)]], 2) & ~BODY
+    coarse = BODY | strand
+    coarse[60 : 60 + gap] = False
+    found = detailed(painted(200, (BODY | strand, 170)), coarse)
+    assert np.array_equal(found == 1, BODY | strand)
+
+
+@pytest.mark.kernels
 def test_a_line_that_leaves_the_picture_or_the_box_or_is_marked_stays_backdrop():
     wire = drawn(SHAPE, [[(0, 160), (399, 180)]], 2)
     assert np.array_equal(detailed(painted(200, (BODY | wire, 40))) == 1, BODY)

@@ -95,7 +95,7 @@ def _are_parts(view: View, strokes: Strokes, trails: Trails, classes: Array) -> 
     arrives, sampled = trails.touching.copy(), np.s_[::widest]
     arrives[sampled] |= _class_lies_at(
         labels, y[sampled], x[sampled], pixel_classes[sampled], [widest]
-    )
+    ).any(axis=0)
     leads_back = np.maximum.reduceat(from_root * arrives, firsts) > _FAR_END * lengths
     some = firsts[:, None] + areas[:, None] * np.arange(_PROBED) // _PROBED
     # A blurred strand shows its own colour only where it stands out most.
@@ -103,9 +103,11 @@ def _are_parts(view: View, strokes: Strokes, trails: Trails, classes: Array) -> 
     colours = view.scaled[y[purest], x[purest]].mean(axis=1, dtype=np.float32)
     is_alike = _matches_root(view, y[firsts], x[firsts], classes, colours)
     is_related = is_alike | leads_back & (lengths >= _LOOP * widest)
-    # A long line close beside a body is more often a highlight or a shadow than a part.
+    # A long line close beside a body is more often a highlight or a shadow than a part. A body
+    # shows in two neighbouring directions, unlike the rest of a strand whose gap the line fills.
     some = some[is_long]
-    beside = _class_lies_at(labels, y[some], x[some], pixel_classes[some], [widest, 2 * widest])
+    towards = _class_lies_at(labels, y[some], x[some], pixel_classes[some], [widest, 2 * widest])
+    beside = (towards & np.roll(towards, 1, axis=0)).any(axis=0)
     is_related[is_long] &= beside.mean(axis=1) <= 0.7
 
     # What bears another class's mark, or leaves the box or the picture, belongs to the backdrop.
@@ -125,10 +127,10 @@ def _are_parts(view: View, strokes: Strokes, trails: Trails, classes: Array) -> 
 def _class_lies_at(
     labels: Array, y: Array, x: Array, classes: Array, distances: list[int]
 ) -> Array:
-    """For each pixel, whether in some direction its class is at all these distances."""
+    """For each direction and each pixel, whether its class is at all these distances."""
     offsets = np.multiply.outer(distances, DIRECTIONS)
     found = labels[_moved(y, x, offsets, labels.shape)] == classes
-    return np.asarray(found.all(axis=0).any(axis=0))
+    return np.asarray(found.all(axis=0))
 
 
 def _moved(y: Array, x: Array, offsets: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
