@@ -10,7 +10,7 @@ import cutline
 from cutline.io import pictures
 from examples.panels import PHOTO, STROKES, inked, save
 
-OBJECT_CLICK, BACKGROUND_CLICK, BOX = (290, 140), (540, 100), (70, 10, 490, 395)
+OBJECT_CLICK, BACKGROUND_CLICK, BOX = (290, 140), (140, 360), (70, 10, 490, 395)
 
 
 def cutout(result: cutline.Segmentation) -> np.ndarray:

@@ -26,7 +26,7 @@ RATES = (0, 0.01, 0.15, 1), (0.05, 1, 1, 0)
 EARLY_SHARE, EARLY_DETAIL = 0.45, 0.5
 # The result is the mean of the weights at these shares of the run, which validates better than the
 # last weights do.
-AVERAGED = 0.3, 0.55, 0.8, 1, 1
+AVERAGED = 0.55, 0.8, 1, 1
 # The weight of the first pass's own loss.
 DRAFT_LOSS = 0.3
 # The chances of a first, a second and each further correcting click: after a click, and otherwise.
