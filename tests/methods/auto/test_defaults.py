@@ -6,8 +6,9 @@ import pytest
 import cutline
 from benchmarks import data as sets
 from benchmarks import field, run, variants
-from cutline import metrics
+from cutline import metrics, sample
 from tests import scenes
+from tests.methods import demo_photo
 
 
 def large_disc(radius, centre=(700, 900), shape=(1500, 2000)):
@@ -71,6 +72,14 @@ def test_noisy_bands_do_not_hide_the_one_that_differs():
         )
         > 0.97
     )
+
+
+def test_a_background_click_takes_a_whole_part_away():
+    parts = demo_photo.regions().repeat(2, axis=0).repeat(2, axis=1)
+    clicks = {"object_points": [(290, 140)], "background_points": [(130, 230)]}
+    mask = cutline.cut(cutline.read_image(sample.PHOTO), **clicks).mask
+    assert mask[parts == demo_photo.CUP].mean() > 0.9
+    assert mask[parts == demo_photo.SAUCER].mean() < 0.3
 
 
 def test_a_correction_changes_the_mask_near_it(data):
