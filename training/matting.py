@@ -1,6 +1,6 @@
 """Fit the network that finds a mask's doubtful band, on program-drawn composites.
 
-python -m training.matting   # about six minutes on one core; replaces the package's weights
+python -m training.matting   # about half an hour on one core; replaces the package's weights
 """
 
 from collections.abc import Sequence
@@ -12,17 +12,24 @@ from torch.nn import functional
 
 import cutline
 from benchmarks import composites, data
+from benchmarks.user import tight_box
 from cutline.kernels.arrays import Array
 from cutline.methods.matting.evidence import FEATURE_NAMES, Evidence
 from cutline.methods.matting.network import LAYERS, WEIGHT_FILE
-from training.common import descend, held_back, optimiser_for, seeded
+from training.common import held_back, seeded
+from training.soap import Soap
 
-SCENES, STEPS = 380, 3200
+SCENES, STEPS = 1500, 9000
+RATE, DECAY = 3e-3, 0.05
+# Shares of the run, and the share of the rate at each.
+RATES = (0, 0.03, 1), (0.05, 1, 0)
 
-_EDGES = ("crisp", "blur", "fur", "hair", "crisp", "fur", "hair", "hair")
-_BATCH, _CROP = 6, 64
+_EDGES = ("crisp", "blur", "fur", "hair", "crisp", "fur", "hair", "hair", "leaves")
+_BATCH, _CROP = 5, 80
 # A pixel whose alpha is this near to 0 or 1 is pure.
 _PURE = 0.03
+# A cut with a lower IoU has missed the object, which is not the matte's to mend.
+_LEAST_IOU = 0.75
 
 
 class Network(torch.nn.Module):
@@ -58,13 +65,23 @@ class Network(torch.nn.Module):
 def examples(photos: Sequence[Array], scenes: int, rng: np.random.Generator) -> list[Array]:
     """float16 (rows, columns, features + 2): each cell's features, its alpha, and if it is mixed.
 
-    A scene is seen with two masks, the second on cells that may be larger, as in a large photo.
+    A scene is seen with two masks, one of them on cells that may be larger, as in a large photo.
     """
     found = []
     for index in range(scenes):
-        scene = composites.composite(photos, _EDGES[index % len(_EDGES)], rng)
-        for step in (2, int(rng.choice([2, 3, 4]))):
-            mask = composites.rough_mask(scene, rng)
+        edge = _EDGES[index % len(_EDGES)]
+        if edge == "leaves":
+            scene = composites.plant(photos, rng)
+        else:
+            scene = composites.composite(photos, edge, rng)
+        masks = [composites.rough_mask(scene, rng) for _ in range(2)]
+        # The default cut errs in its own way: it fills the gaps between tufts and crops them.
+        if edge in ("fur", "hair", "leaves"):
+            truth = scene.alpha > 0.5
+            cut = cutline.cut(scene.image, box=tight_box(truth)).mask
+            if (cut & truth).sum() > _LEAST_IOU * (cut | truth).sum():
+                masks[rng.integers(2)] = cut
+        for mask, step in zip(masks, (2, int(rng.choice([2, 3, 4]))), strict=True):
             if not mask.any():
                 continue
             features = Evidence.of(cutline.Image(scene.image).scaled, mask, ~mask, step).features()
@@ -78,9 +95,9 @@ def examples(photos: Sequence[Array], scenes: int, rng: np.random.Generator) -> 
 
 def fit(model: Network, cases: Sequence[Array], steps: int, rng: np.random.Generator) -> None:
     model.to(memory_format=torch.channels_last)
-    optimiser, schedule = optimiser_for(model, 5e-3, steps, decay=0.05)
+    optimiser = Soap(model.parameters(), RATE, DECAY)
     mixed = [np.argwhere(case[..., -1]) for case in cases]
-    for _ in range(steps):
+    for done in np.arange(steps) / steps:
         crops = [_crop(cases[i], mixed[i], rng) for i in rng.integers(len(cases), size=_BATCH)]
         batch = torch.from_numpy(np.stack(crops)).float().permute(0, 3, 1, 2)
         features, truth = batch[:, :-2].contiguous(memory_format=torch.channels_last), batch[:, -2:]
@@ -88,7 +105,7 @@ def fit(model: Network, cases: Sequence[Array], steps: int, rng: np.random.Gener
         loss = functional.binary_cross_entropy_with_logits(logits, truth)
         # The absolute error draws alpha to its median, which leaves no haze where hair is unlikely.
         loss += 2 * functional.l1_loss(logits[:, 0].sigmoid(), truth[:, 0])
-        descend(loss, optimiser, schedule)
+        optimiser.descend(loss, RATE * np.interp(done, *RATES))
 
 
 def _crop(case: Array, mixed: Array, rng: np.random.Generator) -> Array:

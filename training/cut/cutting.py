@@ -14,8 +14,8 @@ from training import common
 from training.cut.batches import batch_logits
 from training.cut.examples import Example, Supply
 from training.cut.layers import CutLayers
-from training.cut.soap import Soap
 from training.sizes import Size
+from training.soap import Soap
 
 STEPS = 36_000
 BATCH = 12
@@ -29,8 +29,8 @@ EARLY_SHARE, EARLY_DETAIL = 0.45, 0.5
 AVERAGED = 0.55, 0.8, 1, 1
 # The weight of the first pass's own loss.
 DRAFT_LOSS = 0.3
-# The chances of a first, a second and each further correcting click: after a click, and otherwise.
-AFTER_A_CLICK, AFTER_OTHERS = (0.85, 0.85, 0.5), (0.13, 0.4)
+# The chances of a first, a second and each further correcting click.
+AFTER_A_CLICK, AFTER_A_BOX, AFTER_STROKES = (0.85, 0.85, 0.5), (0.22, 0.4), (0.13, 0.4)
 # Corrections wait their turn, so that a batch does not hold one object twice.
 WAITING = 60
 
@@ -68,12 +68,7 @@ def descent(
         cases, prompts, _ = zip(*batch, strict=True)
         logits = batch_logits(layers, [case.network for case in cases], prompts)
         draft_loss, loss = losses_of(logits, cases).mean(dim=1)
-        optimiser.zero_grad()
-        (loss + DRAFT_LOSS * draft_loss).backward()
-        torch.nn.utils.clip_grad_norm_(layers.weights.values(), 1, error_if_nonfinite=True)
-        for group in optimiser.param_groups:
-            group["lr"] = RATE * np.interp(done, *RATES)
-        optimiser.step()
+        optimiser.descend(loss + DRAFT_LOSS * draft_loss, RATE * np.interp(done, *RATES))
 
         results = logits[1].detach().split([len(case.share) for case in cases])
         for (case, prompt, chances), result in zip(batch, results, strict=True):
@@ -85,8 +80,9 @@ def descent(
 
 def _fresh(supply: Supply) -> Attempt:
     case, prompt = supply.draw()
-    is_click = prompt.box is None and prompt.own.sum() <= 4
-    return Attempt(case, prompt, AFTER_A_CLICK if is_click else AFTER_OTHERS)
+    if prompt.box is not None:
+        return Attempt(case, prompt, AFTER_A_BOX)
+    return Attempt(case, prompt, AFTER_A_CLICK if prompt.own.sum() <= 4 else AFTER_STROKES)
 
 
 def untrained(supply: Supply, size: Size) -> CutLayers:

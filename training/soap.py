@@ -1,6 +1,6 @@
 """The SOAP optimiser (Vyas et al. 2024): Adam, in the eigenbases of each matrix's gradients.
 
-The cut's features are strongly correlated, which slows plain Adam, and its matrices are small
+Our networks' features are strongly correlated, which slows plain Adam, and their matrices are small
 enough for the rotations to cost little.
 """
 
@@ -22,15 +22,25 @@ class Soap(torch.optim.Optimizer):
         groups = [{"params": alike} for alike in by_shape.values()]
         super().__init__(groups, {"lr": rate, "decay": decay})
 
+    def descend(self, loss: torch.Tensor, rate: float) -> None:
+        """Take one step at this rate, down the loss's clipped gradient."""
+        self.zero_grad()
+        loss.backward()
+        parameters = [each for group in self.param_groups for each in group["params"]]
+        torch.nn.utils.clip_grad_norm_(parameters, 1, error_if_nonfinite=True)
+        for group in self.param_groups:
+            group["lr"] = rate
+        self.step()
+
     @torch.no_grad()
     def step(self) -> None:
         for group in self.param_groups:
             first = group["params"][0]
-            # A bias is a matrix of one column.
+            # A bias is a matrix of one column, and a convolution has a row for each filter.
             slopes = torch.stack([each.grad.reshape(len(each), -1) for each in group["params"]])
             directions = _directions(slopes, self.state[first]).view(-1, *first.shape)
             for parameter, direction in zip(group["params"], directions, strict=True):
-                if parameter.ndim == 2:
+                if parameter.ndim > 1:
                     parameter.mul_(1 - group["lr"] * group["decay"])
                 parameter.sub_(direction, alpha=group["lr"])
 
