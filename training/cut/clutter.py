@@ -24,7 +24,7 @@ _LEAST_PART = 0.2
 def crowded_photo(entries: Sequence[instances.Entry], rng: np.random.Generator) -> Photo:
     """A photo's main object, with others pasted beside it, in front of it and behind it."""
     index = rng.integers(len(entries))
-    original, main = _largest_thing(entries[index])
+    original, main = largest_thing(entries[index])
     if not main.any():
         return Photo(original, [])
     image, owners, areas = original.astype(np.float32), main.astype(np.uint8), [main.sum()]
@@ -32,7 +32,7 @@ def crowded_photo(entries: Sequence[instances.Entry], rng: np.random.Generator) 
     for owner in range(2, 2 + rng.integers(1, 4)):
         # Like things are the hardest to part. Files of one kind of object sort together.
         other = rng.choice([index, index - rng.integers(1, 6), rng.integers(len(entries))])
-        pixels, thing = (original, main) if other == index else _largest_thing(entries[other])
+        pixels, thing = (original, main) if other == index else largest_thing(entries[other])
         if not thing.any():
             areas.append(0)
             continue
@@ -49,16 +49,22 @@ def crowded_photo(entries: Sequence[instances.Entry], rng: np.random.Generator) 
     shown = np.bincount(owners.ravel(), minlength=1 + len(areas))[1:]
     asked = 1 + rng.permutation(np.flatnonzero(shown > _LEAST_VISIBLE * np.array(areas)))
     masks = [owners == owner for owner in asked[:2]]
-    if len(masks) == 2 and rng.random() < 0.15:
+    if len(masks) == 2 and rng.random() < 0.25:
         masks[1] |= masks[0]
     return Photo(image.clip(0, 255).astype(np.uint8), masks, groups=True)
 
 
 def parted_photo(entry: instances.Entry, rng: np.random.Generator) -> Photo:
-    """An object in two parts, which meet along a strong border within it."""
-    image, thing = _largest_thing(entry)
+    """An object in two parts."""
+    image, thing = largest_thing(entry)
+    part = part_of(image, thing, rng)
+    return Photo(image, [] if part is None else [part, thing & ~part], parts=True)
+
+
+def part_of(image: Array, thing: Array, rng: np.random.Generator) -> Array | None:
+    """A part that meets the rest of the thing along a strong border, if it has one."""
     if thing.mean() < 0.03:
-        return Photo(image, [])
+        return None
     window = Patch.of(thing).window
     tree = cutline.segment(cutline.Image(image[window], valid=thing[window])).hierarchy
     for count in range(tree.fewest + 1, tree.fewest + 5):
@@ -66,9 +72,8 @@ def parted_photo(entry: instances.Entry, rng: np.random.Generator) -> Photo:
         labels[window] = tree.cut(count)
         shares = np.bincount(labels[thing]) / thing.sum()
         if len(fitting := np.flatnonzero(np.minimum(shares, 1 - shares) > _LEAST_PART)):
-            part = labels == rng.choice(fitting)
-            return Photo(image, [part, thing & ~part], parts=True)
-    return Photo(image, [])
+            return labels == rng.choice(fitting)
+    return None
 
 
 def cells_photo(rng: np.random.Generator) -> Photo:
@@ -83,7 +88,7 @@ def cells_photo(rng: np.random.Generator) -> Photo:
     return Photo(image, [labels == label for label in chosen])
 
 
-def _largest_thing(entry: instances.Entry) -> tuple[Array, Array]:
+def largest_thing(entry: instances.Entry) -> tuple[Array, Array]:
     image, (mask,) = entry.read()
     return image, instances.separate_things(mask)[0] if mask.any() else mask
 

@@ -15,28 +15,31 @@ from cutline.methods.auto.cut.network import GraphNetwork
 from cutline.methods.auto.cut.recipe import SUPERPIXELS, PreparedImage
 from training import common
 from training.augment import recoloured, reframed
-from training.cut import clutter, objects
+from training.cut import clutter, objects, staging
 from training.cut.prompts import Target, centres_of_things, peoples_strokes, spots_in
-from training.cut.strokes import Canvas
+from training.cut.strokes import Canvas, box_round
 from training.sizes import Size
 
 SHARES = {
-    "duts": 0.42,
-    "crowded": 0.11,
+    "duts": 0.28,
+    "tight": 0.11,
+    "shadowed": 0.08,
+    "repainted": 0.04,
+    "crowded": 0.09,
     "parted": 0.06,
-    "coco-train": 0.19,
-    "coco": 0.04,
-    "qu": 0.05,
-    "berkeley": 0.04,
-    "drawn": 0.015,
+    "coco-train": 0.15,
+    "coco": 0.035,
+    "qu": 0.04,
+    "berkeley": 0.03,
+    "drawn": 0.01,
     "spiky": 0.015,
-    "scattered": 0.03,
-    "cells": 0.03,
+    "scattered": 0.035,
+    "cells": 0.025,
 }
 # An example costs as much as several prompts, so each gets this many, besides their corrections.
 USES = 8
 # How many are held at once.
-POOL = 800
+POOL = 1600
 RECOLOURED = 0.6
 
 
@@ -86,6 +89,9 @@ def _sources(size: Size, rng: np.random.Generator) -> Iterator[tuple[str, Iterat
     textures = [case.image for case in berkeley]
     if duts := _for_fitting("duts", instances.duts(), size):
         yield "duts", endless(duts, objects.duts_photo)
+        yield "tight", endless(duts, staging.tight_photo)
+        yield "shadowed", endless(duts, lambda one, _: staging.shadowed_photo(one, textures, rng))
+        yield "repainted", endless(duts, staging.repainted_photo)
         yield "crowded", iter(lambda: clutter.crowded_photo(duts, rng), None)
         yield "parted", endless(duts, clutter.parted_photo)
     if coco_train := _for_fitting("coco-train", instances.coco_train(), size):
@@ -130,6 +136,7 @@ def _examples(photo: objects.Photo, detail: float, rng: np.random.Generator) -> 
             people=peoples_strokes(labels, maps[-1]) if people and is_first else None,
             things=centres_of_things(mask) if photo.groups else (),
             other_part=spots_in(maps[1 - index] > 0, rng) if photo.parts else (),
+            whole_box=box_round(mask | (maps[1 - index] > 0)) if photo.parts else None,
             is_main=photo.main and is_first,
             frame=() if window is None else _frame(labels, window, image.shape),
         )

@@ -18,9 +18,9 @@ from cutline.methods.auto.cut.network import BLOCKS, GraphNetwork
 from training import common
 
 # The channels of a node's state, and of the hidden layers that update it.
-WIDTHS = {"superpixels": (32, 32), "parts": (48, 64), "regions": (64, 96)}
-# Of the hidden layers that take in the prompt's features, and that give the logits.
-FIRST_HIDDEN, LAST_HIDDEN = 48, 16
+WIDTHS = {"superpixels": (32, 32), "parts": (48, 64), "regions": (64, 128)}
+# Of the hidden layers that describe a node, take in the prompt's features, and give the logits.
+DESCRIPTOR_HIDDEN, FIRST_HIDDEN, LAST_HIDDEN = 96, 48, 16
 
 
 class CutLayers:
@@ -77,7 +77,7 @@ class CutLayers:
         }
         for depth, scale in enumerate(scales.NAMES):
             state, hidden = WIDTHS[scale]
-            self._add(f"descriptor.{scale}", len(scales.NODE_FEATURES), hidden, state)
+            self._add(f"descriptor.{scale}", len(scales.NODE_FEATURES), DESCRIPTOR_HIDDEN, state)
             for kind, counts in BLOCKS.items():
                 name = f"{kind}.{scale}"
                 if depth:

@@ -11,13 +11,13 @@ from cutline.methods.auto.cut.marks import Prompt
 from training.cut.strokes import INSIDE, OUTSIDE, Canvas, drawn_points
 
 STYLES = {
-    "sparse": 0.24,
+    "sparse": 0.22,
     "dense": 0.06,
-    "loose": 0.1,
+    "loose": 0.09,
     "clicks": 0.05,
-    "click": 0.19,
+    "click": 0.2,
     "object only": 0.04,
-    "box": 0.29,
+    "box": 0.31,
     "box and marks": 0.03,
 }
 # The shares of prompts that are people's strokes, or a box round the whole photo, where they fit.
@@ -34,6 +34,7 @@ class Target:
     people: their strokes on the object, and off it.
     things: for a group of separate things, the centre of each, which a user clicks.
     other_part: for one part of an object, points in the rest of it, one of which a user clicks.
+    whole_box: for such a part, the box round the whole object, which a user may draw first.
     is_main: whether a box round the whole photo asks for it.
     frame: in a close-up, the superpixels on the frame, which count as marked unless there is a box.
     """
@@ -42,6 +43,7 @@ class Target:
     people: tuple[Strokes, Strokes] | None = None
     things: tuple[Array, ...] = ()
     other_part: tuple[Array, ...] = ()
+    whole_box: Array | None = None
     is_main: bool = False
     frame: tuple[Array, ...] = ()
 
@@ -60,7 +62,7 @@ class Target:
             # A box round some of many like things would not say which.
             style = "clicks"
         if self.other_part:
-            style = rng.choice(["click", "object only"], p=[0.75, 0.25])
+            style = rng.choice(["click", "object only", "box"], p=[0.45, 0.15, 0.4])
         own, other = _strokes(self.canvas, style, rng)
         if self.other_part:
             other = [self.canvas.click(self.other_part[rng.integers(len(self.other_part))])]
@@ -80,7 +82,8 @@ class Target:
         return Prompt(prompt.own, prompt.other | click, prompt.box)
 
     def _box(self, rng: np.random.Generator) -> Array:
-        box, corner = self.canvas.box, self.canvas.corner
+        box = self.canvas.box if self.whole_box is None else self.whole_box
+        corner = self.canvas.corner
         slack = rng.choice([0.015, 0.05, 0.2, 0.8], p=[0.48, 0.32, 0.15, 0.05])
         margins = rng.uniform(-0.01, slack, (2, 2)) * [[-1], [1]]
         return (box + margins * (box[1] - box[0])).clip(-corner, corner)

@@ -51,7 +51,6 @@ class Canvas:
         inside, outside = user.depth(small), ndimage.distance_transform_edt(~small)
         size = np.sqrt(small.sum())
         chances = {INSIDE: inside**3, OUTSIDE: np.minimum(outside, 6) * np.exp(-2 * outside / size)}
-        corner = np.array(labels.shape[::-1]) / 2 / np.sqrt(labels.size)
         return cls(
             int(labels.max()),
             np.uint16(labels[::2, ::2] - 1),
@@ -59,8 +58,8 @@ class Canvas:
             size,
             _limbs(inside),
             {side: drawn_points(chances[side], rng) for side in chances},
-            np.reshape(user.tight_box(mask), (2, 2)) / np.sqrt(labels.size) - corner,
-            corner,
+            box_round(mask),
+            _corner(mask),
         )
 
     def click(self, point: Array, within: Array | None = None) -> Array:
@@ -132,6 +131,15 @@ class Canvas:
     def _pixels(self, points: Array) -> tuple[Array, Array]:
         y, x = np.minimum(np.maximum(points + 0.5, 0).astype(int), np.array(self.depth.shape) - 1).T
         return y, x
+
+
+def box_round(mask: Array) -> Array:
+    """The tight box, in the units of `Prompt.box`."""
+    return np.reshape(user.tight_box(mask), (2, 2)) / np.sqrt(mask.size) - _corner(mask)
+
+
+def _corner(mask: Array) -> Array:
+    return np.array(mask.shape[::-1]) / 2 / np.sqrt(mask.size)
 
 
 def drawn_points(chances: Array, rng: np.random.Generator) -> Array:

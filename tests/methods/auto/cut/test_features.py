@@ -1,10 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+from skimage.color import rgb2lab
 
+import cutline
 from cutline.methods.auto.cut.inputs import draft
 from cutline.methods.auto.cut.inputs.features import FEATURE_NAMES
-from cutline.methods.auto.cut.inputs.similarity import POSITION
+from cutline.methods.auto.cut.inputs.similarity import POSITION, TINT
+from cutline.methods.auto.cut.recipe import PreparedImage
 
 
 def named(features):
@@ -21,6 +24,14 @@ def test_features_have_the_signs_that_their_names_say(prepared, prompt):
             assert on_own > on_other, name
         elif group in ("similarity_to_other", "distance_to_own", "offset"):
             assert on_own < on_other, name
+
+
+def test_a_shadow_changes_the_colour_but_not_the_tint():
+    lit, shaded = (250, 170, 110), (84, 55, 33)
+    image = np.uint8([lit, shaded]).repeat(50, axis=0)[None].repeat(80, axis=0)
+    lightness, *chroma = rgb2lab(np.uint8(lit))
+    tints = PreparedImage(cutline.Image(image)).network.features.appearance[:, TINT]
+    assert np.allclose(tints, 10 * np.divide(chroma, lightness + 16), rtol=0.05)
 
 
 def test_all_outside_a_box_counts_as_marked_otherwise(prepared, prompt):

@@ -1,15 +1,17 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import cutline
+from cutline.methods.auto.cut import network
+from cutline.methods.auto.cut.inputs.scales import LINK_FEATURES
 from cutline.methods.auto.cut.marks import Prompt
-from cutline.methods.auto.cut.network import CUT_WEIGHTS
 from cutline.methods.auto.cut.recipe import PreparedImage
 
 
-def test_pytorch_and_numba_agree(torch, photo, prepared, prompt, weights_folder):
+def test_pytorch_and_numba_agree(torch, photo, prepared, prompt, monkeypatch):
     from training.cut.batches import batch_logits
     from training.cut.layers import CutLayers
 
@@ -21,9 +23,9 @@ def test_pytorch_and_numba_agree(torch, photo, prepared, prompt, weights_folder)
     click = np.arange(other.features.graph.nodes) == 7
     logits = batch_logits(layers, [other, graph], [Prompt(click, click & False), prompt])
     expected = logits[1, len(click) :].numpy()
-    CUT_WEIGHTS.save(layers.arrays(), weights_folder)
-    # The file holds float16.
-    assert np.abs(graph.logits(prompt) - expected).max() < 0.05 * expected.std()
+    # Not through a file, whose rounding can move a superpixel into the draft or out of it.
+    monkeypatch.setattr(network, "CUT_WEIGHTS", SimpleNamespace(load=layers.arrays))
+    assert np.abs(graph.logits(prompt) - expected).max() < 1e-3 * expected.std()
 
 
 def plain_messages(torch, scale, state, by_node, by_link, by_gap):
@@ -32,7 +34,8 @@ def plain_messages(torch, scale, state, by_node, by_link, by_gap):
         torch.tensor(np.r_[a, b]).long()
         for a, b in ((scale.tails, scale.heads), (scale.heads, scale.tails))
     )
-    links = torch.tensor(np.r_[scale.links, scale.links * np.float32([-1, -1, 1, 1, 1, 1, 1, 1])])
+    signs = np.float32([-1 if name.startswith("direction") else 1 for name in LINK_FEATURES])
+    links = torch.tensor(np.r_[scale.links, scale.links * signs])
     gaps = state[heard] - state[hearing]
     logits = links @ by_link + by_node[hearing, :8] + by_node[heard, 8:]
     logits = logits + (by_gap * gaps**2).reshape(len(gaps), -1, 8).sum(dim=1)
@@ -47,7 +50,7 @@ def test_messages_and_their_gradients_agree_with_plain_pytorch(torch, prepared):
     from training.cut.layers import Messages
 
     scale = prepared.network.wiring.scales[1]
-    shapes = (scale.count, 16), (scale.count, 16), (8, 8), (16,)
+    shapes = (scale.count, 16), (scale.count, 16), (len(LINK_FEATURES), 8), (16,)
     inputs, slope = [torch.randn(shape) for shape in shapes], torch.randn(scale.count, 32)
     with torch.enable_grad():
         inputs = [values.requires_grad_() for values in inputs]

@@ -7,7 +7,7 @@ import pytest
 
 from cutline.methods.auto.cut.marks import Prompt
 from training.cut.prompts import Target, spots_in
-from training.cut.strokes import Canvas
+from training.cut.strokes import Canvas, box_round
 
 
 def target_of(mask, rng):
@@ -38,9 +38,16 @@ def test_marks_lie_on_their_own_side_of_the_outline(name):
 
 def test_every_prompt_for_a_part_clicks_the_other_part_as_background():
     rng, part, rest = np.random.default_rng(0), MASKS["disc"] & (Y < 50), MASKS["disc"] & (Y >= 50)
-    target = replace(target_of(part, rng), other_part=spots_in(rest, rng))
-    for prompt in (target.prompt(rng) for _ in range(30)):
-        assert prompt.box is None and prompt.own.any() and prompt.other.any()
+    whole_box = box_round(MASKS["disc"])
+    target = replace(target_of(part, rng), other_part=spots_in(rest, rng), whole_box=whole_box)
+    prompts = [target.prompt(rng) for _ in range(30)]
+    assert 5 < sum(prompt.box is None for prompt in prompts) < 25
+    for prompt in prompts:
+        if prompt.box is None:
+            assert prompt.own.any()
+        else:
+            assert prompt.box[1, 1] > 0.95 * whole_box[1, 1] > 0
+        assert prompt.other.any()
         assert rest[::2, ::2].ravel()[prompt.other].mean() > 0.5
 
 

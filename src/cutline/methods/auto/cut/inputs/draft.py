@@ -22,6 +22,7 @@ _CONTRASTED = [
     Similarity.WIDE_COLOUR,
     Similarity.TEXTURE,
     Similarity.NEARBY_COLOUR,
+    Similarity.NEARBY_TINT,
 ]
 _GROUPS = {
     # The first pass's logit, squashed to lie between -1 and 1, gently and steeply.

@@ -16,6 +16,7 @@ from cutline.methods.auto.cut.inputs.similarity import (
     COLOUR,
     POSITION,
     TEXTURE,
+    TINT,
     Similarity,
     appearances,
     dot_products,
@@ -61,6 +62,7 @@ _CONTRASTED = [
     Similarity.COLOUR_AND_TEXTURE,
     Similarity.NEARBY_COLOUR,
     Similarity.CLOSENESS,
+    Similarity.NEARBY_TINT,
 ]
 
 # The network's inputs in order: each group's name, and the names of its columns.
@@ -138,8 +140,8 @@ class SuperpixelFeatures:
         on_frame = regions[:, RegionFeature.FRAME_SHARE] > 0
 
         squares = (appearance[graph.tails] - appearance[graph.heads]) ** 2
-        starts = [POSITION.start, COLOUR.start, TEXTURE.start]
-        spacing, colour_gap, texture_gap = np.sqrt(np.add.reduceat(squares, starts, axis=1)).T
+        starts = [POSITION.start, TINT.start, COLOUR.start, TEXTURE.start]
+        spacing, _, colour_gap, texture_gap = np.sqrt(np.add.reduceat(squares, starts, axis=1)).T
         borders = Borders(
             length=graph.weights,
             spacing=spacing,

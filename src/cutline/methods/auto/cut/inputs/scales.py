@@ -14,7 +14,7 @@ from cutline.kernels.layers import Sparse
 from cutline.methods.auto.border_features import RegionFeature, region_features
 from cutline.methods.auto.cut.inputs import look
 from cutline.methods.auto.cut.inputs.features import SuperpixelFeatures
-from cutline.methods.auto.cut.inputs.similarity import COLOUR, POSITION
+from cutline.methods.auto.cut.inputs.similarity import COLOUR, POSITION, TINT
 from cutline.methods.auto.feature_names import names_of, prefixed
 from cutline.methods.auto.oversegmentation import Oversegmentation
 from cutline.solvers.rounds import Clusters
@@ -22,13 +22,20 @@ from cutline.solvers.rounds import Clusters
 NAMES = ("superpixels", "parts", "regions")
 
 # A node by itself. Its y is negative above the image's centre.
-NODE_FEATURES = (*look.FEATURE_NAMES, *prefixed("region", names_of(RegionFeature)), "position.y")
+NODE_FEATURES = (
+    *look.FEATURE_NAMES,
+    *prefixed("region", names_of(RegionFeature)),
+    "position.y",
+    "tint.a",
+    "tint.b",
+)
 LINK_FEATURES = (
     # The unit vector from the tail's centroid to the head's.
     "direction_x",
     "direction_y",
     "log_spacing",  # of the centroids, in widths of a node of the mean area
     "colour_gap",  # squashed
+    "tint_gap",  # squashed
     "border_length",  # its root, in the same widths; 0 for regions that do not touch
     # Means along the border, doubled. The highest for regions that do not touch.
     "merge_cost",
@@ -118,7 +125,8 @@ def _scale(
     areas, count = totals.node_sums[:, 0], totals.count
     means = totals.node_sums[:, 1:] / areas[:, None]
     appearance, looks = means[:, : COLOUR.stop], means[:, COLOUR.stop :]
-    nodes = np.hstack([looks, region_features(sums)[0], appearance[:, POSITION][:, 1:]])
+    heights, tints = appearance[:, POSITION][:, 1:], appearance[:, TINT]
+    nodes = np.hstack([looks, region_features(sums)[0], heights, tints])
 
     linked = _with_far_links(totals) if links_far else totals
     ends, lengths = np.column_stack([linked.tails, linked.heads]), linked.edge_sums[:, :1]
@@ -160,13 +168,14 @@ def _shares(ends: Array, weights: Array) -> Array:
 def _link_features(linked: Clusters, appearance: Array) -> Array:
     gaps = (appearance.take(linked.heads, axis=0) - appearance.take(linked.tails, axis=0)).T
     spacing = np.hypot(*gaps[POSITION]) + _LEAST
-    colour_gap = np.sqrt(sum(gaps[COLOUR] ** 2))
+    colour_gap, tint_gap = (np.sqrt(sum(gaps[columns] ** 2)) for columns in (COLOUR, TINT))
     lengths, *along_border = linked.edge_sums.T
     widths = np.sqrt(np.float32(linked.count))
     columns = [
         *gaps[POSITION] / spacing,
         np.log(spacing * widths + np.float32(0.1)),
         3 * colour_gap / (colour_gap + 2),
+        3 * tint_gap / (tint_gap + 2),
         np.sqrt(lengths * widths),
         *(2 * (sums + _LEAST) / (lengths + _LEAST) for sums in along_border),
     ]

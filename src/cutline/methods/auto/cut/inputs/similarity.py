@@ -13,12 +13,13 @@ from cutline.methods.auto.border_features import RegionFeature
 from cutline.methods.auto.edge_network import DESCRIPTOR_SIZE
 from cutline.methods.auto.feature_names import Feature
 
-# A superpixel's appearance is one row: its x and y; its colour, as L, a and b; and its texture,
-# as the spread of L and the edge network's descriptor.
-_X, _Y, _COLOUR, _TEXTURE = 0, 1, 2, 5
+# A superpixel's appearance is one row: its x and y; its tint, which is what a shadow leaves of its
+# colour; its colour, as L, a and b; and its texture, as the spread of L and the edge network's
+# descriptor.
+_X, _Y, _TINT, _COLOUR, _TEXTURE = 0, 1, 2, 4, 7
 _COLUMNS = _TEXTURE + 1 + DESCRIPTOR_SIZE
-POSITION, COLOUR, TEXTURE = slice(_X, _COLOUR), slice(_COLOUR, _TEXTURE), slice(_TEXTURE, _COLUMNS)
-COLOUR_AND_TEXTURE = slice(_COLOUR, _COLUMNS)
+POSITION, TINT = slice(_X, _TINT), slice(_TINT, _COLOUR)
+COLOUR, TEXTURE = slice(_COLOUR, _TEXTURE), slice(_TEXTURE, _COLUMNS)
 
 
 class Similarity(Feature):
@@ -33,11 +34,14 @@ class Similarity(Feature):
     CLOSENESS = auto()  # falls steeply with distance, so it is all but that of the nearest member
     DENSITY = auto()  # the mean of 1 / distance²
     NEARBY_AND_ALIKE = auto()  # the sum of 1 / distance², weighted by colour and texture
+    NEARBY_TINT = auto()  # as NEARBY_COLOUR, in whatever light
 
 
 _SIMILARITIES = len(Similarity)
 # The Lab differences that count as 1.
 _COLOUR_UNITS = np.array([12, 7, 7], np.float32)
+# Dimmer light scales a, b and L + 16 alike, so their ratios stay. This much of a ratio counts as 1.
+_LIGHTNESS_OFFSET, _TINT_UNIT = 16, 0.1
 # Added to squared distances: about the square of a superpixel's width.
 _SOFTENING = np.float32(4e-4)
 
@@ -45,10 +49,11 @@ _SOFTENING = np.float32(4e-4)
 def appearances(features: Array, means: Array) -> Array:
     """Each superpixel's appearance, from the two results of `region_features`."""
     position = means[:, [sums.X, sums.Y]]
-    colour = means[:, sums.COLOUR : sums.COLOUR + 3] / _COLOUR_UNITS
+    lab = means[:, sums.COLOUR : sums.COLOUR + 3]
+    tint = lab[:, 1:] / (lab[:, :1].clip(0) + _LIGHTNESS_OFFSET) / _TINT_UNIT
     spread = features[:, [RegionFeature.LIGHTNESS_SPREAD]] / 2
     descriptor = means[:, sums.DESCRIPTOR : sums.DESCRIPTOR + DESCRIPTOR_SIZE]
-    return np.hstack([position, colour, spread, descriptor])
+    return np.hstack([position, tint, lab / _COLOUR_UNITS, spread, descriptor])
 
 
 def similarities(appearance: Array, chosen: Array, most: int = 96) -> tuple[Array, Array]:
@@ -87,12 +92,15 @@ def _compare(appearance: Array, members: Array, out: Array) -> None:
     share = splat(1 / max(len(members), 1))
     for at in range(0, line, WIDTH):
         exact_colour = narrow_colour = wide_colour = texture = both = splat(0.0)
-        nearby_colour = closeness = density = nearby_and_alike = splat(0.0)
+        nearby_colour = closeness = density = nearby_and_alike = nearby_tint = splat(0.0)
         pull_x = pull_y = pulls = splat(0.0)
         for member in range(len(members)):
             dx = splat(members[member, _X]) - load(appearance, _X * line + at)
             dy = splat(members[member, _Y]) - load(appearance, _Y * line + at)
-            colour_gap = texture_gap = splat(0.0)
+            tint_gap = colour_gap = texture_gap = splat(0.0)
+            for column in range(_TINT, _COLOUR):
+                gap = splat(members[member, column]) - load(appearance, column * line + at)
+                tint_gap += gap * gap
             for column in range(_COLOUR, _TEXTURE):
                 gap = splat(members[member, column]) - load(appearance, column * line + at)
                 colour_gap += gap * gap
@@ -102,6 +110,7 @@ def _compare(appearance: Array, members: Array, out: Array) -> None:
             # Each is 1 for an equal member, and falls towards 0 for an unlike one.
             narrow, wide = one / (one + splat(6.0) * colour_gap), one / (one + colour_gap)
             textured = one / (one + splat(4.0) * texture_gap)
+            tinted = one / (one + splat(6.0) * tint_gap)
             near = splat(_SOFTENING) / (splat(_SOFTENING) + dx * dx + dy * dy)
             alike = wide * textured
             narrow_squared, wide_squared = narrow * narrow, wide * wide
@@ -115,6 +124,7 @@ def _compare(appearance: Array, members: Array, out: Array) -> None:
             closeness += near_squared * near_squared
             density += near
             nearby_and_alike += near * alike
+            nearby_tint += tinted * tinted * near
             pull_x += dx * near_squared
             pull_y += dy * near_squared
             pulls += near_squared
@@ -130,6 +140,7 @@ def _compare(appearance: Array, members: Array, out: Array) -> None:
             closeness + tiny * tiny * tiny,
             density * share / unit + splat(1 / 8),
             nearby_and_alike / unit + splat(1 / 64),
+            nearby_tint / (density + tiny * tiny) + tiny,
             pull_x,
             pull_y,
             density * pulls * unit + splat(1e-30),
