@@ -1,17 +1,17 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import cutline
-from cutline.methods.auto.cut import network
+from cutline.methods.auto.cut.inputs import draft
 from cutline.methods.auto.cut.inputs.scales import LINK_FEATURES
 from cutline.methods.auto.cut.marks import Prompt
+from cutline.methods.auto.cut.network import CUT_WEIGHTS
 from cutline.methods.auto.cut.recipe import PreparedImage
 
 
-def test_pytorch_and_numba_agree(torch, photo, prepared, prompt, monkeypatch):
+def test_pytorch_and_numba_agree(torch, photo, prepared, prompt, weights_folder, monkeypatch):
     from training.cut.batches import batch_logits
     from training.cut.layers import CutLayers
 
@@ -22,10 +22,13 @@ def test_pytorch_and_numba_agree(torch, photo, prepared, prompt, monkeypatch):
     other = PreparedImage(photo.crop(slice(0, 40), slice(0, 50))).network
     click = np.arange(other.features.graph.nodes) == 7
     logits = batch_logits(layers, [other, graph], [Prompt(click, click & False), prompt])
-    expected = logits[1, len(click) :].numpy()
-    # Not through a file, whose rounding can move a superpixel into the draft or out of it.
-    monkeypatch.setattr(network, "CUT_WEIGHTS", SimpleNamespace(load=layers.arrays))
-    assert np.abs(graph.logits(prompt) - expected).max() < 1e-3 * expected.std()
+    drafted, expected = logits[:, len(click) :].numpy()
+    # Rounding can move a superpixel into the draft or out of it, so both review the same one.
+    features = draft.draft_features(graph.features, prompt, drafted)
+    monkeypatch.setattr(draft, "draft_features", lambda *_: features)
+    CUT_WEIGHTS.save(layers.arrays(), weights_folder)
+    # The file holds float16.
+    assert np.abs(graph.logits(prompt) - expected).max() < 0.05 * expected.std()
 
 
 def plain_messages(torch, scale, state, by_node, by_link, by_gap):
