@@ -74,12 +74,36 @@ def test_noisy_bands_do_not_hide_the_one_that_differs():
     )
 
 
-def test_a_background_click_takes_a_whole_part_away():
+DEMO_BOX = {"box": (70, 10, 490, 395)}
+
+
+@pytest.fixture(scope="module")
+def demo():
+    """The prepared demo photo, and its parts."""
     parts = demo_photo.regions().repeat(2, axis=0).repeat(2, axis=1)
-    clicks = {"object_points": [(290, 140)], "background_points": [(130, 230)]}
-    mask = cutline.cut(cutline.read_image(sample.PHOTO), **clicks).mask
+    return cutline.prepare(cutline.read_image(sample.PHOTO)), parts
+
+
+@pytest.mark.parametrize("marks", [{"object_points": [(290, 140)]}, DEMO_BOX])
+def test_a_background_click_takes_a_whole_part_away(demo, marks):
+    scene, parts = demo
+    mask = scene.cut(**marks, background_points=[(130, 230)]).mask
     assert mask[parts == demo_photo.CUP].mean() > 0.9
     assert mask[parts == demo_photo.SAUCER].mean() < 0.3
+
+
+@pytest.mark.parametrize("click", [(80, 215), (130, 325), (476, 228), (300, 385), (285, 22)])
+def test_a_background_click_just_inside_the_outline_only_trims_it(demo, click):
+    scene, _ = demo
+    before, after = (scene.cut(**DEMO_BOX, background_points=on).mask for on in ([], [click]))
+    assert before[click[::-1]] and not after[click[::-1]]
+    assert (before ^ after).sum() < 0.005 * before.sum()
+
+
+def test_a_box_leaves_the_saucers_shadow_out(demo):
+    scene, parts = demo
+    truth = ~np.isin(parts, (demo_photo.TABLE, demo_photo.FLOOR))
+    assert (scene.cut(**DEMO_BOX).mask ^ truth).sum() < 0.03 * truth.sum()
 
 
 def test_a_correction_changes_the_mask_near_it(data):

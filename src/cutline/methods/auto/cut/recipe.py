@@ -22,11 +22,12 @@ from cutline.methods.auto.cut.logits import (
     only_marked_things,
     within_reach,
 )
-from cutline.methods.auto.cut.marks import Marks
+from cutline.methods.auto.cut.marks import Marks, Prompt
 from cutline.methods.auto.cut.network import GraphNetwork
 from cutline.methods.auto.cut.outline_band import PixelData, outline_band
 from cutline.methods.auto.cut.strips import strip_regions, with_whole_regions
 from cutline.methods.auto.cut.terms import hard_constraints, pairwise_terms, unary_terms
+from cutline.methods.auto.cut.touch_ups import logits_without_touch_ups
 from cutline.methods.auto.hierarchy import merge_costs, merge_hierarchy
 from cutline.methods.auto.oversegmentation import WORK_PIXELS, Oversegmentation
 from cutline.methods.prompts import Cutter
@@ -94,11 +95,18 @@ class PreparedImage:
         marks = Marks.of(strokes, self.superpixels, self.reduction)
         logits = np.zeros(marks.touched.shape, np.float32)
         appearance = self.network.features.appearance
+        is_one_object = len(marks.classes) == 2 and BACKGROUND in marks.classes
+        blocks, ids = self.reduction.marked_blocks(strokes)
         for index, prompt in marks.prompts().items():
-            found = self.network.logits(prompt) + _LEANING
+            if is_one_object:
+                background = blocks[ids == BACKGROUND]
+                labels = self.superpixels.labels
+                found = logits_without_touch_ups(self._logits, prompt, labels, background)
+            else:
+                found = self._logits(prompt)
             if prompt.box is None and self._strip_regions is not None:
                 found = with_whole_regions(found, prompt, self._strip_regions, appearance)
-            if prompt.box is None and len(marks.classes) == 2 and BACKGROUND in marks.classes:
+            if prompt.box is None and is_one_object:
                 found = only_marked_things(found, prompt, self._graph, self.superpixels.areas)
             logits[index] = within_reach(found, prompt, self._islands)
         logits[marks.leftover] = leftover_logits(logits, marks, strokes)
@@ -118,6 +126,9 @@ class PreparedImage:
         small_strokes.impose(labels)
         add_lost_parts(labels, self.pixel_data.bins, small_strokes)
         return labels
+
+    def _logits(self, prompt: Prompt) -> Array:
+        return self.network.logits(prompt) + _LEANING
 
     def _mask(self, margins: Array, fixed: Array, class_id: int) -> Array:
         """The superpixels of positive margin, with their outline redrawn by a minimum cut."""
