@@ -32,8 +32,7 @@ def dense_laplacian(colours, has_data):
 @pytest.mark.kernels
 @pytest.mark.parametrize("shape", [(1, 5), (3, 3), (9, 8), (12, 17), (14, 24)])
 @pytest.mark.parametrize("grey", [False, True])
-def test_the_solve_agrees_with_the_dense_laplacian(shape, grey, monkeypatch):
-    monkeypatch.setattr(laplacian, "_TOLERANCE", 1e-6)
+def test_the_solve_agrees_with_the_dense_laplacian(shape, grey):
     rng = np.random.default_rng(sum(shape))
     colours = rng.random((3, *shape), np.float32)
     colours[1:] = colours[0] if grey else colours[1:]
@@ -44,7 +43,7 @@ def test_the_solve_agrees_with_the_dense_laplacian(shape, grey, monkeypatch):
     matrix = dense_laplacian(colours, trimap != NO_DATA) + np.diag(weights.ravel())
     right_side = (weights * targets).ravel()[free] - matrix[free][:, ~free] @ expected[~free]
     expected[free] = np.linalg.solve(matrix[free][:, free], right_side)
-    found = laplacian.smooth(colours, trimap, start, targets, weights)
+    found = laplacian.smooth(colours, trimap, start, targets, weights, tolerance=1e-6)
     np.testing.assert_allclose(found.ravel(), expected, atol=2e-3)
 
 

@@ -43,6 +43,7 @@ def remove_backdrop(pixels: Array, has_data: Array, alpha: Array) -> None:
         pairwise(np.searchsorted(places, np.arange(0, len(alpha) + _STRIP, _STRIP) * width))
     )
     mixed_nodes, flat = np.flatnonzero(mixed.take(places)), pixels.reshape(alpha.size, -1)
+    mixed_places = places[mixed_nodes]
     for first in range(0, pixels.shape[2], _BANDS_AT_ONCE):
         bands = flat[:, first : first + _BANDS_AT_ONCE]
         seen = np.column_stack([band[places] for band in bands.T])
@@ -57,8 +58,9 @@ def remove_backdrop(pixels: Array, has_data: Array, alpha: Array) -> None:
                 together(
                     [functools.partial(_relax, *strip, sweep % 2, *problem) for strip in apart]
                 )
-        found = low + objects.take(mixed_nodes, axis=0).astype(float) * (high - low)
-        bands[places[mixed_nodes]] = found if pixels.dtype.kind == "f" else np.rint(found)
+        for band, shares in zip(bands.T, objects.T, strict=True):
+            found = low + shares[mixed_nodes].astype(float) * (high - low)
+            band[mixed_places] = found if pixels.dtype.kind == "f" else np.rint(found)
 
 
 @jit

@@ -21,19 +21,20 @@ from cutline.methods.matting.trimaps import NO_DATA, UNKNOWN
 # Added to the variance of the colours in a window, so that a flat one prefers a constant alpha.
 _RIDGE = 3e-7
 _MOST_STEPS = 100
-# The solve ends when the next correction to a typical pixel is about this small.
-_TOLERANCE = 3e-4
 
 # What is kept of a window: its mean colour, its covariance as the three lower entries and the
 # inverse diagonal of its LDL factors, and 1 / 9 if it counts or 0 if it holds no-data.
 _MEAN, _LOWER, _INVERSE, _SHARE, _FIELDS = (index * WIDTH for index in (0, 3, 6, 9, 10))
 
 
-def smooth(colours: Array, trimap: Array, start: Array, targets: Array, weights: Array) -> Array:
+def smooth(
+    colours: Array, trimap: Array, start: Array, targets: Array, weights: Array, tolerance: float
+) -> Array:
     """Minimise alpha' L alpha + sum(weights * (alpha - targets)²) over the unknown pixels.
 
     colours: float32 (3, H, W). The rest are (H, W), and the weights are above 0.
     start: alpha on the known pixels, and the first guess on the others.
+    tolerance: the solve ends when the next correction to a typical pixel is about this small.
     """
     height, width = trimap.shape
     shape = height + 6, width + -width % WIDTH + 2 * WIDTH
@@ -59,7 +60,7 @@ def smooth(colours: Array, trimap: Array, start: Array, targets: Array, weights:
     own_weights = in_runs(_over_windows(counted.view(np.uint8), np.add)) + pulls
     preconditioner = is_free / np.maximum(in_runs(diagonal) + pulls, np.float32(1e-6))
     system = planes, window_runs, windows, runs, own_weights
-    enough = _TOLERANCE**2 * float(is_free.sum())
+    enough = tolerance**2 * float(is_free.sum())
     right_side = pulls * in_runs(framed(targets))
     _conjugate_gradients(system, right_side, preconditioner, _MOST_STEPS, enough, alpha)
     return alpha[inside]

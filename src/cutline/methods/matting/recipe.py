@@ -22,6 +22,8 @@ _TRIMAP_TRUST = 20.0
 _MASK_TRUST = 20.0
 _MASK_VOTE_WEIGHT = 1e-3
 _MASK_WEIGHT = 0.02
+# The network's alpha is a close start, so a finer solve gains nothing.
+_MASK_TOLERANCE = 1.5e-3
 # The mask's weight rises by this where the network agrees with it.
 _AGREED_WEIGHT = 1.5
 # This blur, in pixels, takes the steps out of the mask's outline.
@@ -100,7 +102,7 @@ def _alpha_from_mask(colours: Array, inside: Array, outside: Array, step: int) -
         mask = ndimage.gaussian_filter(inside[window], _MASK_BLUR, output=np.float32, radius=2)
         detailed = (alpha + agreement * (mask - coverage)).clip(0, 1)
         weight = _MASK_WEIGHT + _AGREED_WEIGHT * agreement
-        return Guess(detailed, _MASK_TRUST, weight, _MASK_VOTE_WEIGHT, grain)
+        return Guess(detailed, _MASK_TRUST, weight, _MASK_VOTE_WEIGHT, grain, _MASK_TOLERANCE)
 
     return solve_by_tiles(colours, trimap, band.sides, guess_in, step)
 

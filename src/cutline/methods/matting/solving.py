@@ -38,6 +38,7 @@ class Guess:
     weight, vote_weight: how hard `alpha` and the votes pull, against the Laplacian.
         `alpha` pulls only as far as the votes are unsure.
     grain: see `vote`.
+    tolerance: see `smooth`.
     """
 
     alpha: Array | float = 0.5
@@ -45,6 +46,7 @@ class Guess:
     weight: Array | float = 0.0
     vote_weight: float = 1.5e-4
     grain: float = 0.0
+    tolerance: float = 3e-4
 
 
 def solve(
@@ -69,7 +71,7 @@ def solve(
     weights = vote_weights + guess_weights
     targets = (vote_weights * voted + guess_weights * guess.alpha) / weights
     start = np.where(unknown, guess.alpha if guess.trust else voted, trimap == OBJECT)
-    alpha = smooth(colours, trimap, start, targets, weights)
+    alpha = smooth(colours, trimap, start, targets, weights, guess.tolerance)
     return _without_haze(alpha, np.sqrt(variance).clip(*_HAZE))
 
 
