@@ -18,7 +18,7 @@ from cutline.methods.matting.sampling import Sources
 from cutline.methods.matting.trimaps import BACKDROP, OBJECT, UNKNOWN
 
 # A cell is doubtful above the first chance of being mixed, and clearly mixed above the second.
-_DOUBTFUL, _CLEARLY_MIXED = 0.3, 0.8
+_DOUBTFUL, _CLEARLY_MIXED = 0.65, 0.8
 # A cell is doubtful too unless its alpha is this near to 0 or 1.
 _SURE = 0.1
 # The distance of the cells that touch the outline, and that at which a crisp edge's band ends.
