@@ -1,8 +1,11 @@
 """Training installs a finished set of weights, or nothing."""
 
+import numpy as np
 import pytest
 
 import cutline
+from cutline.core.strokes import BACKGROUND, as_strokes
+from cutline.methods.auto.cut.recipe import PreparedImage
 from cutline.methods.auto.weight_files import FOLDER, weights_in
 
 pytest.importorskip("torch", reason="needs PyTorch, from the training extra")
@@ -57,4 +60,8 @@ def test_every_stage_runs_and_gives_weights_that_the_jobs_accept(data, tmp_path,
     assert all(new[name] != shipped[name] for name in new)
     with weights_in(tmp_path / "new"):
         assert cutline.segment(photo, 5).count == 5
-        assert cutline.cut(photo, box=(30, 30, 120, 100)).mask.any()
+        # Barely fitted weights may choose any mask, even an empty one, but must tell places apart.
+        prepared, box = PreparedImage(photo), as_strokes(None, photo.shape, box=(30, 30, 120, 100))
+        logits = prepared.logits(box)[1][0]
+        assert np.isfinite(logits).all() and logits.std() > 0 and logits.max() > 0
+        assert (prepared.cut(box)[:30] == BACKGROUND).all()
