@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.core.regions import Regions
-from cutline.core.strokes import OBJECT, Strokes
+from cutline.core.strokes import BACKGROUND, OBJECT, Strokes
 from cutline.kernels.arrays import Array
 from cutline.regions.reduction import Reduction
 
@@ -30,12 +30,14 @@ class Marks:
     classes: the ids, rising, with the leftover class among them even if it has no marks.
     touched: bool (classes, superpixels), where each class's marks lie.
     leftover: the index in `classes` of the class that takes what no other does.
+    background: the flat indices, at the reduced size, of the pixels that are marked as background.
     """
 
     classes: Array
     touched: Array
     box: Array | None
     leftover: int
+    background: Array
 
     @classmethod
     def of(cls, strokes: Strokes, superpixels: Regions, reduction: Reduction) -> "Marks":
@@ -49,7 +51,8 @@ class Marks:
         if strokes.box is not None:
             centre = np.array([width, height]) / 2
             box = (np.reshape(strokes.box, (2, 2)) - centre) / np.sqrt(height * width)
-        return cls(classes, touched, box, int(np.searchsorted(classes, strokes.leftover_class)))
+        leftover = int(np.searchsorted(classes, strokes.leftover_class))
+        return cls(classes, touched, box, leftover, blocks[ids == BACKGROUND])
 
     def prompts(self) -> dict[int, Prompt]:
         """The prompt of each class that needs deciding, by its index in `classes`.

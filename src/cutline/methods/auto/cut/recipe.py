@@ -96,12 +96,10 @@ class PreparedImage:
         logits = np.zeros(marks.touched.shape, np.float32)
         appearance = self.network.features.appearance
         is_one_object = len(marks.classes) == 2 and BACKGROUND in marks.classes
-        blocks, ids = self.reduction.marked_blocks(strokes)
         for index, prompt in marks.prompts().items():
             if is_one_object:
-                background = blocks[ids == BACKGROUND]
                 labels = self.superpixels.labels
-                found = logits_without_touch_ups(self._logits, prompt, labels, background)
+                found = logits_without_touch_ups(self._logits, prompt, labels, marks.background)
             else:
                 found = self._logits(prompt)
             if prompt.box is None and self._strip_regions is not None:
